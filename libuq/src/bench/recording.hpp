@@ -1,0 +1,26 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "units/units.hpp"
+
+namespace uq::bench {
+
+struct Channel {
+  std::string name;
+  std::vector<double> values;       // SI, one a row; NaN is a gap.
+  std::optional<units::Unit> unit;  // An SI unit; nothing if the log gave none.
+};
+
+/// One run of a rig.
+struct Recording {
+  std::string name;
+  std::vector<double> time;  // Seconds, increasing. Empty for the table of a static model.
+  std::vector<Channel> channels;
+  std::string source;       // The log's file name, if known.
+  std::string source_hash;  // Its SHA-256, in hex.
+};
+
+}  // namespace uq::bench

@@ -1,0 +1,88 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "ensemble/rows.hpp"
+#include "spec/model.hpp"
+#include "uq/progress.hpp"
+
+namespace uq::ensemble {
+
+/// What to compile a model for. To get another number a run, add a measure to a copy of the model.
+struct Request {
+  std::vector<std::string> inputs;       // Parameters that rows give. The others keep the model's values.
+  std::vector<spec::Expression> probes;  // Expressions to sample along a run. In a static model, once a row.
+  std::vector<std::string> replay;       // Held values that follow `RunOptions::replay`, not the events.
+  std::string stepper = "auto";          // Or "euler" or "rk4" with a fixed step; see `stepper_names`.
+  double step = 0;                       // The fixed step; 0 lets the solver choose.
+};
+
+/// Logged values for `Request::replay`. Each holds from its time until the next.
+struct Replay {
+  std::vector<double> time;  // From 0, increasing.
+  Eigen::MatrixXd values;    // Times by replayed values.
+};
+
+struct RunOptions {
+  double duration = 0;      // With 0, probes sampled at time 0 give the vector field at the starts.
+  double tolerance = 1e-6;  // Take it from `Accuracy::tolerance`.
+  std::uint64_t seed = 1;
+  int threads = 0;                   // 0 uses every core. Never changes the results.
+  std::vector<double> sample_times;  // Where probes are read; increasing, from 0.
+  bool mark_probes = false;
+  bool profile = false;
+  const Replay* replay = nullptr;
+  Progress progress;
+};
+
+/// The outcome of the tolerance self-check.
+struct Accuracy {
+  double tolerance = 0;    // What to run with: the tolerance asked for, tightened if that was needed.
+  int tightenings = 0;
+  bool met = false;        // Whether 90 % of the checked runs agree with their repeats.
+  Eigen::VectorXd median;  // Difference from the tighter repeat, for each measure.
+  Eigen::VectorXd worst;
+};
+
+/// Machines that the self-check wants: always the first so many, whatever the size of the ensemble.
+inline constexpr int checked_machines = 32;
+
+std::vector<std::string> stepper_names();
+
+/// What checking a model found out.
+struct Checked {
+  bool has_units = false;
+  bool has_noise = false;
+  std::vector<units::Dimension> measures;
+  std::vector<units::Dimension> probes;
+  std::vector<bool> yes_or_no;  // For each measure: it is a condition.
+};
+
+/// Checks names and dimensions without compiling. Throws `InputError`.
+Checked check(const spec::Model& model, const Request& request = {});
+
+/// A compiled model: parameter rows in, measure rows out. Immutable, cheap to copy and safe to share.
+/// A row's results depend on that row, its address and the options alone, never on the other rows.
+class Simulator {
+ public:
+  /// Throws `InputError`. Takes tens of milliseconds, so keep it for as many rows as possible.
+  Simulator(const spec::Model& model, const Request& request);
+
+  [[nodiscard]] const Checked& checked() const;
+
+  [[nodiscard]] Outputs run(const Rows& rows, const RunOptions& options) const;
+
+  /// Runs `rows` at `options.tolerance` and a hundred times tighter, and tightens until they agree.
+  [[nodiscard]] Accuracy check_accuracy(const Rows& rows, const RunOptions& options) const;
+
+  /// The first row at each of `options.sample_times` and around everything that happened in it, ticks aside.
+  [[nodiscard]] std::vector<Moment> trace(const Rows& rows, const RunOptions& options, Outputs& outputs) const;
+
+ private:
+  struct Compiled;
+  std::shared_ptr<const Compiled> compiled_;
+};
+
+}  // namespace uq::ensemble

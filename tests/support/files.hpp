@@ -1,0 +1,47 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace uq::test {
+
+/// A path inside the repository.
+std::filesystem::path source(std::string_view relative);
+
+/// A path inside the `shared` folder beside the repository. Without it, says that the test is skipped.
+std::optional<std::filesystem::path> shared(std::string_view relative);
+
+std::string read(const std::filesystem::path& file);
+
+/// A folder that lasts as long as the object.
+class Scratch {
+ public:
+  Scratch();
+  ~Scratch();
+  Scratch(const Scratch&) = delete;
+  Scratch& operator=(const Scratch&) = delete;
+
+  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+  [[nodiscard]] std::filesystem::path operator/(std::string_view name) const { return path_ / name; }
+  std::filesystem::path write(std::string_view name, std::string_view bytes) const;
+
+ private:
+  std::filesystem::path path_;
+};
+
+struct Finished {
+  int status = -1;
+  std::string out;
+  std::string err;
+};
+
+/// The built `uq` program.
+std::filesystem::path command();
+
+/// Runs `uq` with these arguments, each passed as it is.
+Finished run_uq(const std::vector<std::string>& arguments);
+
+}  // namespace uq::test
