@@ -1,0 +1,144 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "sampling/plan.hpp"
+#include "spec/model.hpp"
+#include "spec/table.hpp"
+
+// Everything that a file states, in file order and in SI. Names that refer to parameters, held values,
+// measures and setups have been checked; expressions are left for `model` to check.
+namespace uq::spec {
+
+/// How a parameter varies. Its unit and nominal value are in the `Constant` at the same place in the model.
+struct Parameter {
+  std::string name;
+  std::optional<sampling::Distribution> distribution;
+  bool per_run = false;
+  std::optional<std::string> tuned;   // Why it has this value.
+  double min = -sampling::unbounded;  // Bounds for fitting; for a drawn parameter, the ends of its range.
+  double max = sampling::unbounded;
+  std::vector<double> sweep;  // Its grid points, from `sweep` or `each`.
+  Location where;
+};
+
+struct Ensemble {
+  std::uint64_t machines = 1000;  // 1 by default if nothing is random.
+  std::optional<double> duration;
+  std::uint64_t seed = 1;
+  std::optional<std::uint32_t> runs;  // Of each machine, if stated.
+  sampling::Design sampling = sampling::Design::random;
+  double tolerance = 1e-6;
+  std::string stepper = "auto";  // Not checked: `ensemble` knows the names.
+  double step = 0;               // A fixed step; 0 if none.
+  Location where;
+  Location stepper_where;
+
+  [[nodiscard]] sampling::Plan plan() const { return {sampling, seed, machines}; }
+};
+
+/// Its channels are in the model.
+struct Bench {
+  std::filesystem::path file;  // Ready to open. It may not exist yet.
+  Location where;
+};
+
+/// A parameter's value in one setup: one of the two is given.
+struct Setting {
+  std::string name;
+  std::optional<units::Quantity> quantity;
+  std::optional<Expression> measured;  // A measure expression, to evaluate on each bench run.
+  Location where;
+};
+
+struct Setup {
+  std::string name;
+  std::vector<std::string> runs;  // Names or globs. None: a planned experiment.
+  std::vector<Setting> parameters;
+  std::vector<std::string> replay;
+  std::vector<std::string> measures;  // All of the model's, unless the file lists some.
+  double from = 0;
+  std::optional<double> duration;  // Its own, else the ensemble's; nothing means the log's length.
+  Location where;
+};
+
+struct Calibrate {
+  enum class Method { least_squares, bayes };
+  /// The sd of the independent errors in a matched channel or measure: a parameter, or else a quantity.
+  struct Noise {
+    std::string match;
+    std::string parameter;
+    std::optional<units::Quantity> quantity;
+  };
+  std::vector<std::string> fit;
+  std::vector<std::string> match;   // Keys of [bench.channels], or measures.
+  std::vector<std::string> setups;  // Empty: all.
+  Method method = Method::least_squares;
+  std::vector<Noise> noise;
+  Location where;
+};
+
+struct Requirement {
+  std::string name;
+  Expression holds;  // A measure expression.
+  double share = 0;  // Above 0 and below 1.
+  Location where;
+};
+
+struct Risk {
+  double precision = 0.1;                    // The coefficient of variation aimed at.
+  std::optional<std::uint64_t> evaluations;  // The most runs to spend on one requirement.
+};
+
+struct InputFile {
+  std::filesystem::path path;
+  std::string sha256;  // Hex
+};
+
+struct Variant;
+
+struct Experiment {
+  std::string title;  // The file's name, if it has no title.
+  /// `model.parameters[i].quantity` is nominal: the median if drawn, and the first grid point if swept.
+  Model model;
+  std::vector<Parameter> parameters;  // One for each of `model.parameters`.
+  std::vector<sampling::Correlation> correlations;
+  Ensemble ensemble;
+  std::optional<Bench> bench;
+  std::vector<Setup> setups;  // Empty without [setups].
+  std::vector<Variant> variants;
+  std::vector<Variant> suspects;
+  std::optional<Calibrate> calibrate;
+  std::vector<Requirement> requirements;
+  Risk risk;
+  std::vector<InputFile>
+      inputs;      // The named file first, then models and `samples` tables. Not the bench file.
+  Table document;  // The merged file, for the readers of [[figures]] and [drawing].
+
+  /// The parameter's place in `parameters` and `model.parameters`.
+  [[nodiscard]] std::optional<std::size_t> find_parameter(std::string_view name) const;
+
+  /// The drawn parameters, in order. `sampling::Sampler{drawn(), correlations}` draws them.
+  [[nodiscard]] std::vector<sampling::Variable> drawn() const;
+};
+
+/// A variant or a suspect.
+struct Variant {
+  std::string name;
+  Experiment experiment;         // The whole file with this change made. It has no variants or suspects.
+  std::vector<std::string> fit;  // Suspects only.
+  Location where;
+};
+
+/// Throws `InputError`.
+Experiment load(const std::filesystem::path& file);
+
+/// As if `text` were the content of `file`, which need not exist.
+Experiment load_text(std::string_view text, const std::filesystem::path& file = "experiment.toml");
+
+}  // namespace uq::spec
