@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "report/document.hpp"
+#include "results/validation.hpp"
+
+// A validation in words and tables, for the terminal and the page alike.
+namespace uq::report {
+
+/// What was done: "2,000 machines, 10 runs each, against 10 bench runs".
+std::string scope(const results::Validation& validation);
+
+/// What was found, the most important first.
+std::vector<Finding> findings(const results::Validation& validation);
+
+/// Each measure's prediction, and with a bench, its offset and verdict.
+Table measures_table(const results::Setup& setup);
+
+/// What stands beside each verdict: runs inside the range, area metric, CRPS and scatter. No rows without a
+/// bench.
+Table evidence_table(const results::Setup& setup);
+
+/// A variant's paired differences from the base.
+Table differences_table(const results::Setup& setup);
+
+/// The medians at each point of a sweep.
+Table sweep_table(const results::Setup& setup);
+
+}  // namespace uq::report

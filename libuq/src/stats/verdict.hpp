@@ -1,0 +1,68 @@
+#pragma once
+
+#include <Eigen/Core>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "results/estimates.hpp"
+
+// The verdict of docs/method.md.
+namespace uq::stats {
+
+/// One measure in simulated repeats of a bench campaign. Feed it machines, in any blocks, with `add`.
+class Campaigns {
+ public:
+  /// `bench` has the measure on each bench run at the nominal parameters, NaN if absent or `unrecorded`.
+  /// `paired` says that run r of a machine was set up after bench run r, so that runs differ by design.
+  Campaigns(Eigen::VectorXd bench, std::vector<bool> unrecorded, bool paired);
+
+  /// `model` is runs by machines: a column of `Outputs::measures`, reshaped. `bench` is bench runs by
+  /// machines, worked out with each machine's draws; empty if no draw changes it. `failed` has a flag for
+  /// each machine with a run that the solver failed, or is empty.
+  void add(const Eigen::Ref<const Eigen::MatrixXd>& model,
+           const Eigen::Ref<const Eigen::MatrixXd>& bench = {}, const std::vector<bool>& failed = {});
+
+  /// D before the bench's noise, one a machine. NaN if it has no value.
+  [[nodiscard]] const std::vector<double>& differences() const { return differences_; }
+  /// For each bench run, the share of the model's runs that lie below it; ties count half.
+  [[nodiscard]] std::vector<double> ranks() const;
+  /// Each bench run less what the model expects of it, about their mean. 0 where there is no value.
+  [[nodiscard]] Eigen::VectorXd residuals() const;
+
+  struct Allowances {
+    double numerical = 0;    // Differences this small count as none.
+    double white_noise = 0;  // The sd that the channels' white noise gives the bench's mean, if estimated.
+    bool random = true;      // False if nothing is drawn, so that there is no Monte Carlo error.
+  };
+  [[nodiscard]] results::Comparison judge(const Allowances& allowances) const;
+
+ private:
+  void add_machine(std::span<const double> model, std::span<const double> bench);
+  [[nodiscard]] double absence_p_value() const;
+
+  Eigen::VectorXd bench_;
+  std::vector<bool> unrecorded_;
+  bool paired_;
+  std::vector<double> differences_;
+  std::vector<double>
+      first_runs_;  // Model less bench, run by run, of the first machines: they give the scatter.
+  Eigen::Index compared_runs_ = 0;
+  Eigen::ArrayXd below_;
+  Eigen::ArrayXd ranked_;
+  std::vector<std::uint64_t> by_absences_;  // Machines by how many of their runs lack the measure.
+  std::uint64_t failed_ = 0;
+};
+
+/// A measure's part in the joint verdict.
+struct Judged {
+  const Campaigns* campaigns = nullptr;  // Null leaves the measure out.
+  results::Comparison comparison;
+  double numerical = 0;
+};
+
+/// The rank of the bench's Mahalanobis distance among the simulated campaigns, and which disagreements are
+/// one fact. All campaigns are of the same machines. Indices in the result are into `measures`.
+results::Joint judge_jointly(std::span<const Judged> measures, std::uint64_t seed);
+
+}  // namespace uq::stats

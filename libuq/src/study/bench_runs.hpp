@@ -1,0 +1,27 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "bench/recording.hpp"
+#include "spec/experiment.hpp"
+
+namespace uq::study {
+
+/// The runs in the experiment's bench file; none without a [bench]. Throws `InputError`.
+std::vector<bench::Recording> load_bench(const spec::Experiment& experiment);
+
+/// The experiment's setups. Without [setups], one with no name that has all runs and all measures.
+std::vector<spec::Setup> setups_of(const spec::Experiment& experiment);
+
+/// The setup of this name, or the first if the name is empty. Throws `InputError`.
+spec::Setup find_setup(const spec::Experiment& experiment, const std::string& name);
+
+/// The runs that a setup names, in the order of `runs`. Throws `InputError` for a name or glob that matches
+/// none.
+std::vector<bench::Recording> choose_runs(const spec::Setup& setup, std::span<const bench::Recording> runs);
+
+/// Each row of a static model's tables as a run of its own, named "table:row" with rows counted from 1.
+std::vector<bench::Recording> observations(std::span<const bench::Recording> tables);
+
+}  // namespace uq::study
