@@ -29,9 +29,12 @@ struct Unit {
   double scale = 1;
   double offset = 0;
   Dimension dimension;
+  double angle_power = 0;  // Of radians. Nothing checks it; it only spells `si()`.
 
-  /// Whether writing it turns on dimension checks: any unit but none and `%`.
-  [[nodiscard]] bool stated() const { return !text.empty() && text != "%"; }
+  /// Whether writing it turns on dimension checks: any unit but none and the plain numbers, such as `%`.
+  [[nodiscard]] bool stated() const;
+  /// The SI unit of the same kind, with its radians kept: rpm gives "rad/s".
+  [[nodiscard]] Unit si() const;
   [[nodiscard]] double to_si(double value) const { return scale * value + offset; }
   [[nodiscard]] double from_si(double value) const { return (value - offset) / scale; }
 };
@@ -44,10 +47,13 @@ struct Quantity {
 /// Nothing if the text is no unit. Safe to call from any thread.
 std::optional<Unit> find_unit(std::string_view text);
 
-/// As `find_unit`, but throws `InputError` at `where`.
+/// As `find_unit`, but throws `InputError` at `where`. Empty text is a bare number's unit.
 Unit parse_unit(std::string_view text, const Location& where);
 
-/// A finite number and perhaps a unit: "2.2 mN*m".
+/// Nothing if the text is not a finite number and perhaps a unit: "2.2 mN*m".
+std::optional<Quantity> find_quantity(std::string_view text);
+
+/// As `find_quantity`, but throws `InputError` at `where`.
 Quantity parse_quantity(std::string_view text, const Location& where);
 
 }  // namespace uq::units
