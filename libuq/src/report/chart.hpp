@@ -31,23 +31,25 @@ struct Axis {
 
 /// What a layer draws, and the columns that it reads.
 enum class Mark : std::uint8_t {
-  line,    // x, y
-  points,  // x, y
-  band,    // x, y, y2: the area between two curves.
-  bars,    // On a category y axis: y, x (the end), and x2 (the start; default 0). Likewise on a category x
-         // axis. Layers of bars stand side by side. With no categories, x, x2, y and y2 (default 0) are
-         // rectangles.
+  line,      // x, y
+  points,    // x, y
+  band,      // x, y, y2: the area between two curves.
+  bars,      // On a category y axis: y, x (the end), and x2 (the start; default 0). Likewise on a category x
+             // axis. Layers of bars stand side by side. With no categories, x, x2, y and y2 (default 0) are
+             // rectangles.
   interval,  // x, x2, y: a horizontal stroke; or x, y, y2: a vertical one. Add `points` for the estimates. On
              // a category axis, give both layers the `slot` of the bars that they belong to.
-  rule,     // x alone or y alone: lines across the chart, with any `text` beside them.
-  span,     // x, x2 or y, y2: shaded strips across the chart.
-  area,     // x, y: filled outlines, a NaN between one and the next.
-  heat,     // x and y are the centres of a grid's columns and rows, and `value` goes row by row. `text` is
-            // optional.
-  contour,  // As `heat`, on an even grid: lines at `levels`.
-  region,   // As `heat`, on an even grid: shades where `value` is above one half.
-  arrows,   // x, y, and a direction x2, y2; `value` (optional) colours them.
-  text,     // x, y, text
+  rule,      // x alone or y alone: lines across the chart, with any `text` beside them.
+  span,      // x, x2 or y, y2: shaded strips across the chart.
+  area,      // x, y: filled outlines, a NaN between one and the next.
+  heat,      // x and y are the centres of a grid's columns and rows, and `value` goes row by row. `text` is
+             // optional.
+  contour,   // As `heat`, on an even grid: lines at `levels`.
+  region,    // As `heat`, on an even grid: shades where `value` is above one half.
+  arrows,    // x, y, and a direction x2, y2; `value` (optional) colours them.
+  text,      // x, y, text
+  flow,      // x, y: paths sampled at even times, a NaN between one and the next; brighter where faster.
+  drawing,   // `parts`. It fills the chart; or, with x and y, a miniature stands at each point.
 };
 
 /// Colours by meaning. `series` takes the categorical colour `Layer::series`.
@@ -57,6 +59,20 @@ enum class Ink : std::uint8_t { model, bench, good, bad, doubt, neutral, series 
 enum class Weight : std::uint8_t { faint, normal, strong };
 
 enum class Shape : std::uint8_t { circle, ring, diamond, cross, square, triangle, tick };
+
+/// A piece of a drawing. Each of its `numbers` has one value, or one for each item of its layer.
+struct Part {
+  enum class Kind : std::uint8_t {
+    link,   // x1, y1, x2, y2
+    arrow,  // x1, y1, x2, y2
+    disc,   // x, y, radius
+    box,    // x, y, width, height, angle
+    arc,    // x, y, radius, first angle, last angle
+  };
+  Kind kind = Kind::link;
+  std::string label;
+  std::vector<Numbers> numbers;
+};
 
 struct Layer {
   Mark mark = Mark::line;
@@ -76,6 +92,8 @@ struct Layer {
   std::vector<std::string> hover;  // One an item, or one for the layer. Default: its name and the values.
   std::vector<int> subject;        // Likewise: indices into `Document::subjects`.
   int slot = -1;  // Side-by-side place within a category. Default: bars in order, the rest centred.
+  std::vector<Part> parts;
+  bool moving = false;  // A line, flow or drawing that follows the figure's clock.
 };
 
 struct Chart {

@@ -7,7 +7,6 @@
 #include <vector>
 
 #include "report/chart.hpp"
-#include "report/film.hpp"
 
 namespace uq::spec {
 struct Model;
@@ -52,15 +51,6 @@ struct Table {
   std::string caption;
 };
 
-/// One chart, or several as small multiples under one legend. The page saves it as SVG.
-struct Figure {
-  std::string title;  // Best as a statement: "Two parameters explain most of the spread".
-  std::vector<Chart> charts;
-  std::string caption;
-  std::vector<std::string> notes;  // Small print, such as the runs that the picture leaves out.
-  int columns = 0;                 // On a wide page; 0 chooses. A narrow page uses fewer.
-};
-
 /// Made by `typeset`.
 struct Equations {
   struct Line {
@@ -72,7 +62,28 @@ struct Equations {
   std::vector<Line> lines;
 };
 
-using Block = std::variant<Paragraph, Code, Table, Figure, Film, Equations>;
+/// Makes a figure a film: its `moving` layers have one item for each of these times.
+struct Clock {
+  Numbers time;  // Evenly spaced.
+  units::Unit unit;
+  double rate = 1;    // Of the model's time over the viewer's.
+  Numbers slow;       // One a time, or none. Where it is 1, playback slows to an eighth.
+  double poster = 0;  // The time that shows before it plays, and in print.
+  bool loop = false;  // It plays whenever it is in view.
+};
+
+/// One chart, or several as small multiples under one legend. The page saves it as SVG.
+struct Figure {
+  std::string title;  // Best as a statement: "Two parameters explain most of the spread".
+  std::vector<Chart> charts;
+  std::string caption;
+  std::vector<std::string> notes;  // Small print, such as the runs that the picture leaves out.
+  int columns = 0;                 // On a wide page; 0 chooses. A narrow page uses fewer.
+  std::optional<Clock> clock;
+  std::vector<Equations::Line> equations;  // Under a drawing. Names take the colours of its labels.
+};
+
+using Block = std::variant<Paragraph, Code, Table, Figure, Equations>;
 
 struct Section {
   std::string title;

@@ -1,0 +1,269 @@
+// Lays a figure out at a given width, and draws its axes and layers.
+
+import { colourBar, legendOf } from "./legend.js";
+import { layerStrokes, slotCount } from "./marks.js";
+import { coloursOf, scaleOf, ticksOf } from "./scales.js";
+import { segment, sketchOnSvg } from "./strokes.js";
+import { axisTitle, labelType, shortened, smallType, widthOf } from "./words.js";
+
+/** @typedef {{ frame: Frame, cell: Box }} Panel The cell holds the chart's titles and ticks too. */
+
+const textLine = 20;
+const gutter = { across: 28, down: 22 };
+const narrowest = 250;
+export const clockLine = 26;
+
+/**
+ * @param {Chart} chart
+ * @returns {boolean}
+ */
+function isStage(chart) {
+  return chart.layers.some((layer) => layer.mark === "drawing" && !layer.x.length);
+}
+
+/**
+ * @param {Chart} chart
+ * @param {number} width
+ * @returns {number} The height of the area that the data fill.
+ */
+function plotHeight(chart, width) {
+  if (chart.aspect) return Math.max(Math.min(width * chart.aspect, 560), Math.min(200, 520 * chart.aspect));
+  const rows = chart.y.categories.length;
+  if (rows) return rows * Math.max(rows > 30 ? 18 : 30, 8 + 17 * slotCount(chart));
+  return Math.max(Math.min(width * 0.56, 380), 190);
+}
+
+/**
+ * @param {Panel["frame"]} frame
+ * @returns {{ value: number, text: string }[]}
+ */
+function sideTicks({ chart, y, box }) {
+  return ticksOf(chart.y, y, Math.max(3, Math.round(box.height / 62)));
+}
+
+/**
+ * The lines of text above a chart: its title, its colour bar, and the name of its y axis.
+ * @param {Pick<Frame, "chart" | "colourDomain">} frame
+ * @returns {boolean[]}
+ */
+function headings({ chart, colourDomain }) {
+  const named = !chart.y.hidden && axisTitle(chart.y) !== "";
+  return [chart.title !== "", colourDomain !== null && !chart.colour.hidden, named];
+}
+
+/**
+ * Sizes a chart. Its left margin is what its own ticks need.
+ * @param {Chart} chart
+ * @param {Box} place With no height, the chart chooses.
+ * @param {Palette} palette
+ * @returns {Panel}
+ */
+function panelOf(chart, place, palette) {
+  const colours = coloursOf(chart, palette);
+  const above = headings({ chart, ...colours }).filter(Boolean).length * textLine + 8;
+  const below = chart.x.hidden ? 4 : textLine + 4 + (axisTitle(chart.x) ? textLine : 0);
+  const height = place.height ? place.height - above - below : plotHeight(chart, place.width);
+  const box = { left: place.left, top: place.top + above, width: place.width - 6, height };
+  const frame = { chart, box, x: scaleOf(chart, "x"), y: scaleOf(chart, "y"), ...colours, palette };
+  const widest = d3.max(sideTicks(frame), (tick) => widthOf(tick.text, smallType, palette) + 10) ?? 0;
+  indent(frame, place.left + Math.min(widest, place.width * 0.42));
+  return { frame, cell: { ...place, height: above + height + below } };
+}
+
+/**
+ * Moves the left edge of a chart's data.
+ * @param {Frame} frame
+ * @param {number} left
+ */
+function indent({ box, x, y }, left) {
+  box.width -= left - box.left;
+  box.left = left;
+  x.range([left, left + box.width]);
+  y.range([box.top + box.height, box.top]);
+}
+
+/**
+ * Gives the charts of each column one left edge.
+ * @param {Panel[]} panels
+ * @returns {Panel[]}
+ */
+function aligned(panels) {
+  const ticked = panels.filter(({ frame }) => !frame.chart.y.hidden);
+  for (const { frame, cell } of ticked) {
+    const column = ticked.filter((other) => other.cell.left === cell.left);
+    indent(frame, Math.max(...column.map((other) => other.frame.box.left)));
+  }
+  return panels;
+}
+
+/**
+ * A film's drawing stands beside its monitors.
+ * @param {Chart[]} charts
+ * @param {Box} area
+ * @param {Palette} palette
+ * @returns {Panel[]}
+ */
+function stageLayout([stage, ...monitors], { top, width }, palette) {
+  const each = Math.max(235, 400 / monitors.length);
+  const left = Math.round(width * 0.44);
+  const height = monitors.length * (each + 10) - 10;
+  return aligned([
+    panelOf(stage, { left: 0, top, width: left - gutter.across, height }, palette),
+    ...monitors.map((chart, i) =>
+      panelOf(chart, { left, top: top + i * (each + 10), width: width - left, height: each }, palette),
+    ),
+  ]);
+}
+
+/**
+ * @param {Figure} figure
+ * @param {Box} area
+ * @param {Palette} palette
+ * @returns {Panel[]}
+ */
+function layOut({ charts, columns }, area, palette) {
+  if (charts.length > 1 && isStage(charts[0]) && area.width > 640) return stageLayout(charts, area, palette);
+  const wanted = columns || (charts.length === 4 ? 2 : Math.min(3, charts.length));
+  const count = Math.max(1, Math.min(wanted, Math.floor((area.width + gutter.across) / (narrowest + gutter.across))));
+  const width = (area.width - (count - 1) * gutter.across) / count;
+  /** @type {Panel[]} */
+  const panels = [];
+  let top = area.top;
+  for (const [i, chart] of charts.entries()) {
+    if (i > 0 && i % count === 0) top = bottomOf(panels) + gutter.down;
+    panels.push(panelOf(chart, { left: (i % count) * (width + gutter.across), top, width, height: 0 }, palette));
+  }
+  return aligned(panels);
+}
+
+/**
+ * @param {Panel[]} panels
+ * @returns {number}
+ */
+function bottomOf(panels) {
+  return d3.max(panels, ({ cell }) => cell.top + cell.height) ?? 0;
+}
+
+/**
+ * As many ticks along the bottom as have room for their text.
+ * @param {Frame} frame
+ * @returns {{ value: number, text: string }[]}
+ */
+function bottomTicks({ chart, x, box, palette }) {
+  const fits = (/** @type {{ text: string }[]} */ ticks) =>
+    ticks.every(({ text }) => (widthOf(text, smallType, palette) + 14) * ticks.length <= box.width);
+  if (chart.x.categories.length) {
+    const all = ticksOf(chart.x, x, 0);
+    const stride = Math.ceil((34 * all.length) / box.width);
+    const room = (stride * box.width) / all.length - 4;
+    return all
+      .filter(({ value }) => value % stride === 0)
+      .map(({ value, text }) => ({ value, text: shortened(text, room, smallType, palette) }));
+  }
+  let count = Math.max(4, Math.round(box.width / 95));
+  while (count > 2 && !fits(ticksOf(chart.x, x, count))) count -= 1;
+  return ticksOf(chart.x, x, count);
+}
+
+/**
+ * @param {Panel} panel
+ * @returns {Stroke[]}
+ */
+function axisStrokes({ frame, cell }) {
+  const { chart, box, palette } = frame;
+  const [right, bottom] = [box.left + box.width, box.top + box.height];
+  const [across, up] = [bottomTicks(frame), sideTicks(frame)];
+  const rows = chart.y.categories.length > 0;
+  const grid = [
+    ...(rows ? [] : up.map(({ value }) => segment(box.left, frame.y(value), right, frame.y(value)))),
+    ...(chart.x.categories.length || chart.y.hidden ? [] : across).map(({ value }) =>
+      segment(frame.x(value), box.top, frame.x(value), bottom),
+    ),
+  ];
+  const marks = across.map(({ value }) => segment(frame.x(value), bottom, frame.x(value), bottom + 4));
+  const base = chart.x.hidden ? "" : segment(box.left, bottom, right, bottom);
+  /** @type {Stroke[]} */
+  const strokes = [
+    { path: grid.join(""), stroke: palette.grid, crisp: true },
+    { path: base + marks.join(""), stroke: palette.inks.neutral, crisp: true },
+  ];
+  for (const { value, text } of across) {
+    const half = widthOf(text, smallType, palette) / 2;
+    const x = Math.max(cell.left + half, Math.min(frame.x(value), cell.left + cell.width - half));
+    strokes.push({ text, x, y: bottom + 15, anchor: "middle", fill: palette.muted });
+  }
+  for (const tick of up) {
+    const text = shortened(tick.text, box.left - cell.left - 9, smallType, palette);
+    const fill = rows ? palette.text : palette.muted;
+    strokes.push({ text, x: box.left - 8, y: frame.y(tick.value), anchor: "end", fill });
+  }
+  return strokes;
+}
+
+/**
+ * @param {Panel} panel
+ * @returns {Stroke[]}
+ */
+function titleStrokes({ frame, cell }) {
+  const { chart, box, palette } = frame;
+  const fit = (/** @type {string} */ text, size = smallType) => shortened(text, cell.width, size, palette);
+  /** @type {((y: number) => Stroke[])[]} */
+  const lines = [
+    (y) => [{ text: fit(chart.title, 14), x: cell.left, y, fill: palette.text, size: labelType, bold: true }],
+    (y) => colourBar(frame, y),
+    (y) => [{ text: fit(axisTitle(chart.y)), x: cell.left, y, fill: palette.text }],
+  ];
+  const shown = headings(frame);
+  const strokes = lines.filter((_, i) => shown[i]).flatMap((line, i) => line(cell.top + 9 + i * textLine));
+  if (!chart.x.hidden && axisTitle(chart.x)) {
+    const [x, y] = [box.left + box.width, box.top + box.height + 14 + textLine];
+    strokes.push({ text: fit(axisTitle(chart.x)), x, y, anchor: "end", fill: palette.text });
+  }
+  return strokes;
+}
+
+/**
+ * Where a chart's marks are cut off: a little beyond its edges, so that a line along one is whole.
+ * @param {Frame} frame
+ * @returns {Box}
+ */
+export function clipOf({ box, chart }) {
+  const spare = chart.layers.some((layer) => layer.mark === "flow") ? 0 : 3;
+  return { left: box.left - spare, top: box.top - spare, width: box.width + 2 * spare, height: box.height + 2 * spare };
+}
+
+/**
+ * Marks on a flow's dark ground take light colours, whatever the theme.
+ * @param {Frame} frame
+ * @returns {Frame}
+ */
+function lit(frame) {
+  if (!frame.chart.layers.some((layer) => layer.mark === "flow")) return frame;
+  const { palette } = frame;
+  const inks = { ...palette.inks, bench: "#ff9d5c", neutral: "#f2f4f8" };
+  return { ...frame, palette: { ...palette, paper: palette.night, text: inks.neutral, inks } };
+}
+
+/**
+ * @param {Figure} figure
+ * @param {number} width
+ * @param {Palette} palette
+ * @returns {Picture}
+ */
+export function drawPicture(figure, width, palette) {
+  const legend = legendOf(figure, width, palette);
+  const top = legend.height + (figure.clock ? clockLine : 0);
+  const panels = layOut(figure, { left: 0, top, width, height: 0 }, palette);
+  const height = Math.ceil(bottomOf(panels));
+  const svg = document.createElementNS("http://www.w3.org/2000/svg", "svg");
+  d3.select(svg).attr("viewBox", `0 0 ${width} ${height}`).attr("font-family", palette.font);
+  sketchOnSvg(svg, { clip: null, strokes: legend.strokes });
+  const frames = panels.map((panel) => {
+    const frame = lit(panel.frame);
+    sketchOnSvg(svg, { clip: null, strokes: [...axisStrokes(panel), ...titleStrokes(panel)] });
+    const strokes = frame.chart.layers.flatMap((layer) => layerStrokes(layer, frame));
+    sketchOnSvg(svg, { clip: isStage(frame.chart) ? null : clipOf(frame), strokes });
+    return frame;
+  });
+  return { svg, width, height, clockTop: legend.height, frames, palette };
+}
