@@ -27,7 +27,9 @@ class Margin {
   [[nodiscard]] double lowest() const;
   [[nodiscard]] double highest() const;
   /// `choice`, `samples`, and a distribution with no spread.
-  [[nodiscard]] bool discrete() const;
+  [[nodiscard]] bool discrete() const { return !atoms().empty(); }
+  /// The values of a discrete margin, rising.
+  [[nodiscard]] std::span<const double> atoms() const;
 
   /// quantile(Phi(z)) and its inverse, accurate far into both tails.
   [[nodiscard]] double from_normal(double z) const;

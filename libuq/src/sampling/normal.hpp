@@ -8,6 +8,8 @@ namespace uq::sampling {
 /// Phi(z), with full relative accuracy in the lower tail.
 double normal_cdf(double z);
 
+double log_normal_density(double z);
+
 /// log Phi(z), also where Phi(z) underflows.
 double log_normal_cdf(double z);
 

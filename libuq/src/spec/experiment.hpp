@@ -45,6 +45,8 @@ struct Ensemble {
 /// Its channels are in the model.
 struct Bench {
   std::filesystem::path file;  // Ready to open. It may not exist yet.
+  std::vector<std::string>
+      fitted;  // Runs that the parameters were fitted to. A verdict on them is no validation.
   Location where;
 };
 
@@ -76,10 +78,11 @@ struct Calibrate {
     std::optional<units::Quantity> quantity;
   };
   std::vector<std::string> fit;
-  std::vector<std::string> match;   // Keys of [bench.channels], or measures.
+  std::vector<std::string> match;   // Measures, or variables of the model.
   std::vector<std::string> setups;  // Empty: all.
   Method method = Method::least_squares;
   std::vector<Noise> noise;
+  std::optional<double> piece;  // Restart the model from the log this often.
   Location where;
 };
 

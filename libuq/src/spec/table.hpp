@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <memory>
 #include <optional>
 #include <string>
@@ -39,6 +40,10 @@ class Value {
   [[nodiscard]] units::Unit unit() const;
   /// Text, or a number. A quantity such as "1 ms" arrives as "1[ms]".
   [[nodiscard]] Expression expression() const;
+  /// In seconds, and above 0.
+  [[nodiscard]] double duration() const;
+  /// Taken from the folder of the file that states it.
+  [[nodiscard]] std::filesystem::path path() const;
   /// The place among `words` of the text.
   [[nodiscard]] std::size_t one_of(const std::vector<std::string>& words) const;
   /// The items of a list. Anything else is a list of one.
@@ -47,7 +52,6 @@ class Value {
   [[nodiscard]] Table table() const;
 
  private:
-  friend class Table;
   std::shared_ptr<const Node> node_;
 };
 

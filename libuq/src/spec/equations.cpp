@@ -1,0 +1,134 @@
+#include <fmt/format.h>
+
+#include <set>
+
+#include "spec/readers.hpp"
+
+namespace uq::spec {
+namespace {
+
+/// The entry as a table with these keys. Text in its place is most likely meant for the first of them.
+Table entry_table(const Value& entry, const std::vector<std::string>& keys) {
+  if (!entry.is_table()) {
+    throw InputError(entry.where(), fmt::format("'{}' must be a table", entry.key()),
+                     fmt::format("write it like {} = {{ {} = \"...\" }}", entry.key(), keys.front()));
+  }
+  Table table = entry.table();
+  table.allow(keys);
+  return table;
+}
+
+units::Unit optional_unit(const Table& table) {
+  const std::optional<Value> unit = table.find("unit");
+  return unit ? unit->unit() : units::Unit{};
+}
+
+/// Whether the table has the second of two keys. It must have exactly one.
+bool has_second(const Table& table, std::string_view what, std::string_view first, std::string_view second) {
+  if (table.find(first).has_value() != table.find(second).has_value()) return !table.find(first);
+  throw InputError(table.where(), fmt::format("{} needs exactly one of '{}' and '{}'", what, first, second),
+                   table.find(first) ? "remove one" : "add one");
+}
+
+units::Quantity allowance(const Value& value) {
+  units::Quantity quantity = value.difference();
+  if (quantity.value >= 0) return quantity;
+  throw InputError(value.where(), fmt::format("'{}' is negative", value.key()), "give a size of 0 or more");
+}
+
+State read_state(const Value& entry) {
+  const Table table = entry_table(entry, {"rate", "start", "unit"});
+  const std::optional<Value> start = table.find("start");
+  return {entry.key(), table.at("rate").expression(),
+          start ? start->expression() : Expression{"0", entry.where()}, optional_unit(table), entry.where()};
+}
+
+Event read_event(const Table& table) {
+  table.allow({"every", "when", "set", "stop", "name"});
+  Event event{.name = table.text("name"), .stop = table.flag("stop"), .where = table.where()};
+  if (has_second(table, "an event", "every", "when")) {
+    event.when = table.at("when").expression();
+  } else {
+    const Value period = table.at("every");
+    event.every = period.expression();
+    const std::optional<units::Quantity> stated =
+        period.is_text() ? units::find_quantity(period.text()) : period.quantity();
+    if (stated && stated->value <= 0) {
+      throw InputError(period.where(), "the period in 'every' is not positive", "give a time above 0");
+    }
+  }
+  if (const std::optional<Value> lines = table.find("set")) {
+    for (const Value& line : lines->list()) event.set.push_back({line.text(), line.where()});
+  }
+  return event;
+}
+
+void read_events(const Table& document, Model& model) {
+  std::set<std::string> names;
+  for (const Table& table : document.tables("events")) {
+    const Event& event = model.events.emplace_back(read_event(table));
+    if (!event.name.empty() && !names.insert(event.name).second) {
+      throw InputError(event.where, fmt::format("two events are named '{}'", event.name), "rename one");
+    }
+  }
+}
+
+Mark read_mark(const Value& entry) {
+  const Table table = entry_table(entry, {"when", "crossing", "deadband", "after", "before", "pick"});
+  const bool crossing = has_second(table, "the mark '" + entry.key() + "'", "when", "crossing");
+  Mark mark{.name = entry.key(),
+            .is = table.at(crossing ? "crossing" : "when").expression(),
+            .crossing = crossing,
+            .after = table.text("after"),
+            .before = table.text("before"),
+            .where = entry.where()};
+  if (const std::optional<Value> pick = table.find("pick"))
+    mark.pick_last = pick->one_of({"first", "last"}) == 1;
+  if (const std::optional<Value> deadband = table.find("deadband")) {
+    if (!crossing) {
+      throw InputError(deadband->where(), fmt::format("'{}' has a 'deadband' but no 'crossing'", mark.name),
+                       "remove it, or state the mark as a crossing");
+    }
+    mark.deadband = allowance(*deadband);
+  }
+  return mark;
+}
+
+Measure read_measure(const Value& entry) {
+  const Table table = entry_table(entry, {"is", "unit", "within"});
+  const std::optional<Value> within = table.find("within");
+  return {entry.key(), table.at("is").expression(), optional_unit(table),
+          within ? std::optional(allowance(*within)) : std::nullopt, entry.where()};
+}
+
+void read_bench(Experiment& experiment) {
+  if (!experiment.document.find("bench")) return;
+  const Table table = experiment.document.table("bench");
+  table.allow({"file", "channels", "fitted"});
+  const Value file = table.at("file");
+  experiment.bench = Bench{.file = file.path(), .fitted = table.texts("fitted"), .where = file.where()};
+  for (const Value& entry : named_entries(table, "channels")) {
+    experiment.model.channels.push_back({entry.key(), entry.expression()});
+  }
+}
+
+}  // namespace
+
+void read_equations(Experiment& experiment) {
+  const Table& document = experiment.document;
+  Model& model = experiment.model;
+  for (const Value& entry : named_entries(document, "states")) model.states.push_back(read_state(entry));
+  for (const Value& entry : named_entries(document, "held")) {
+    model.held.push_back({entry.key(), entry.quantity(), entry.where()});
+  }
+  for (const Value& entry : named_entries(document, "signals")) {
+    model.signals.push_back({entry.key(), entry.expression()});
+  }
+  read_events(document, model);
+  for (const Value& entry : named_entries(document, "marks")) model.marks.push_back(read_mark(entry));
+  for (const Value& entry : named_entries(document, "measures"))
+    model.measures.push_back(read_measure(entry));
+  read_bench(experiment);
+}
+
+}  // namespace uq::spec

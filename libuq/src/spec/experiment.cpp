@@ -1,0 +1,78 @@
+#include "spec/experiment.hpp"
+
+#include <algorithm>
+
+#include "spec/inputs.hpp"
+#include "spec/readers.hpp"
+
+namespace uq::spec {
+namespace {
+
+/// The keys that a variant may hold, and then `more`.
+std::vector<std::string> document_keys(const std::vector<std::string>& more) {
+  std::vector<std::string> keys{"parameters", "states",       "held",  "signals", "events",    "marks",
+                                "measures",   "ensemble",     "bench", "setups",  "calibrate", "correlations",
+                                "risk",       "requirements", "title", "figures", "drawing"};
+  keys.insert(keys.end(), more.begin(), more.end());
+  return keys;
+}
+
+Experiment read_experiment(const NodePointer& document, const std::filesystem::path& file, Inputs& inputs) {
+  Experiment experiment;
+  experiment.document = Table{document};
+  experiment.title = experiment.document.text("title", file.filename().string());
+  experiment.model.where = {file.string(), 0};
+  read_parameters(experiment, inputs);
+  read_equations(experiment);
+  read_studies(experiment);
+  return experiment;
+}
+
+std::vector<Variant> read_changes(const NodePointer& document, const std::string& kind,
+                                  const std::filesystem::path& file, Inputs& inputs) {
+  std::vector<Variant> variants;
+  const NodePointer base = without(document, {"variants", "suspects"});
+  for (const Value& entry : labelled_entries(Table{document}, kind)) {
+    const Table table = entry.table();
+    table.allow(kind == "suspects" ? document_keys({"fit"}) : document_keys({}));
+    const NodePointer change = without(document->find(kind)->find(entry.key()), {"fit"});
+    Experiment changed = read_experiment(merge(base, change), file, inputs);
+    std::vector<std::string> fit = known_names(table, "fit", names_of(changed.parameters));
+    variants.push_back({entry.key(), std::move(changed), std::move(fit), entry.where()});
+  }
+  return variants;
+}
+
+}  // namespace
+
+std::optional<std::size_t> Experiment::find_parameter(std::string_view name) const {
+  const auto found = std::ranges::find(parameters, name, &Parameter::name);
+  return found == parameters.end() ? std::nullopt : std::optional<std::size_t>(found - parameters.begin());
+}
+
+std::vector<sampling::Variable> Experiment::drawn() const {
+  std::vector<sampling::Variable> variables;
+  for (const Parameter& parameter : parameters) {
+    if (parameter.distribution)
+      variables.push_back({parameter.name, *parameter.distribution, parameter.per_run});
+  }
+  return variables;
+}
+
+Experiment load(const std::filesystem::path& file) { return load_text(Inputs::read(file, {}), file); }
+
+Experiment load_text(std::string_view text, const std::filesystem::path& file) {
+  Inputs inputs;
+  const NodePointer document = inputs.document(text, file);
+  Table{document}.allow(document_keys({"variants", "suspects", "model"}));
+  Experiment experiment = read_experiment(document, file, inputs);
+  experiment.variants = read_changes(document, "variants", file, inputs);
+  experiment.suspects = read_changes(document, "suspects", file, inputs);
+  experiment.inputs = inputs.files();
+  for (std::vector<Variant>* changes : {&experiment.variants, &experiment.suspects}) {
+    for (Variant& change : *changes) change.experiment.inputs = inputs.files();
+  }
+  return experiment;
+}
+
+}  // namespace uq::spec

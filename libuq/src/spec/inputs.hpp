@@ -1,0 +1,38 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "bench/recording.hpp"
+#include "spec/experiment.hpp"
+#include "spec/node.hpp"
+
+namespace uq::spec {
+
+/// A table for `samples`.
+struct SampleTable {
+  std::vector<bench::Channel> columns;
+  std::string sha256;
+};
+
+/// Reads the files of one experiment, each once, and lists them.
+class Inputs {
+ public:
+  /// The bytes of a TOML file. `named_at` is what asked for it.
+  static std::string read(const std::filesystem::path& file, const Location& named_at);
+
+  /// The document in `text`, laid over the files that its `model` names.
+  NodePointer document(std::string_view text, const std::filesystem::path& file);
+
+  const SampleTable& samples(const Value& file);
+
+  [[nodiscard]] const std::vector<InputFile>& files() const { return files_; }
+
+ private:
+  std::vector<InputFile> files_;
+  std::map<std::filesystem::path, SampleTable> tables_;
+};
+
+}  // namespace uq::spec
