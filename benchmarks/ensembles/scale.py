@@ -1,0 +1,103 @@
+"""How time and memory grow, and how soon small jobs answer. No peers take part."""
+
+import json
+import tempfile
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from .common import BENCHMARKS, MODELS, figure, print_table, say
+from .engine import command, timed
+
+ROOT = BENCHMARKS.parent
+PENDULUM = ROOT / "models" / "damped_pendulum.toml"
+CATCH_STUDY = ROOT / "experiments" / "catch_study.toml"
+Rows = Iterator[list[str]]
+
+
+def row(what: str, value: float, unit: str, bound: float, detail: str = "",
+        at_least: bool = False) -> list[str]:
+    met = value >= bound if at_least else value <= bound
+    return [what, f"{figure(value)}{unit} {detail}".strip(), f"{'≥' if at_least else '≤'} {bound:g}{unit}",
+            "met" if met else "**missed**"]
+
+
+def ratio_row(what: str, over: float, under: float, bound: float, at_least: bool = False) -> list[str]:
+    return row(what, over / under, "x", bound, f"({figure(over)} s / {figure(under)} s)", at_least)
+
+
+def variation(folder: Path, base: Path, tables: str) -> Path:
+    file = folder / "variation.toml"
+    file.write_text(f"model = {json.dumps(str(base), ensure_ascii=False)}\n{tables}\n", encoding="utf-8")
+    return file
+
+
+def catch_study(folder: Path, copies: int) -> Path:
+    """The catch study, on the synthetic rig's ten runs repeated so many times."""
+    logs = Path(tempfile.mkdtemp(dir=folder))
+    for log in (ROOT / "bench_data" / "synthetic_rig").glob("run*.csv"):
+        for copy in range(copies):
+            (logs / f"{log.stem}_{copy}.csv").write_bytes(log.read_bytes())
+    command("import", *sorted(logs.iterdir()), "--out", logs / "bench.h5")
+    return variation(logs, CATCH_STUDY, '[bench]\nfile = "bench.h5"')
+
+
+def threads(_: Path) -> Rows:
+    jobs = (("pendulums", PENDULUM, 1000000), ("swing-ups", MODELS / "swingup.toml", 50000))
+    for title, file, machines in jobs:
+        one, two = (timed(file, "--machines", machines, threads=n).seconds for n in (1, 2))
+        yield ratio_row(f"Two threads against one, {machines:,} {title}", one, two, 1.8, at_least=True)
+
+
+def growth(folder: Path) -> Rows:
+    few, many = (timed(PENDULUM, "--machines", n).seconds for n in (200000, 2000000))
+    yield ratio_row("Ten times the machines (2,000,000 pendulums)", many, few, 11)
+    short, long = (timed(variation(folder, MODELS / "pendulum.toml", f"[ensemble]\nduration = {duration}"),
+                         "--machines", 200000).seconds for duration in (20, 200))
+    yield ratio_row("Ten times the duration (200 s)", long, short, 11)
+    few, many = (timed(catch_study(folder, copies), threads=2, repeats=1).seconds for copies in (1, 10))
+    yield ratio_row("Ten times the bench runs (100)", many, few, 11)
+
+
+def memory(_: Path) -> Rows:
+    usage = timed(PENDULUM, "--machines", 3000000, threads=2, repeats=1)
+    yield row("Memory for three million pendulums", usage.megabytes, " MB", 400)
+
+
+def huge(_: Path) -> Rows:
+    usage = timed(PENDULUM, "--machines", 100000000, threads=2, repeats=1)
+    yield row("Memory for a hundred million", usage.megabytes, " MB", 2000, f"(in {figure(usage.seconds)} s)")
+
+
+def ring(states: int) -> str:
+    """Oscillators that pull on their neighbours through a sine."""
+    n = states // 2
+    lines = [f'x{i} = {{ start = "{i / n}", rate = "v{i}" }}\n'
+             f'v{i} = {{ rate = "sin(x{(i + 1) % n} - x{i}) + sin(x{(i - 1) % n} - x{i}) - 0.1 * v{i}" }}\n'
+             for i in range(n)]
+    return f'[states]\n{"".join(lines)}[measures]\nx = {{ is = "at(end, x0)" }}\n[ensemble]\nduration = 1\n'
+
+
+def latency(folder: Path) -> Rows:
+    study = catch_study(folder, 1)
+    yield row("The whole catch study, two threads", timed(study, threads=2).seconds, " s", 3)
+    yield row("The same with 100 machines", timed(study, "--machines", 100, threads=2).seconds, " s", 0.3)
+    (folder / "ring.toml").write_text(ring(200))
+    yield row("Compiling and running 200 states", timed(folder / "ring.toml", repeats=1).seconds, " s", 3)
+    ticks = ROOT / "tests" / "cases" / "engine" / "million_ticks.toml"
+    one, many = (timed(ticks, "--machines", n, "--no-report", repeats=1).seconds for n in (1, 64))
+    yield ratio_row("A million ticks: one machine against 64", one, many, 0.5)
+
+
+PARTS: dict[str, Callable[[Path], Rows]] = {part.__name__: part
+                                            for part in (threads, growth, memory, huge, latency)}
+
+
+def main(only: list[str]) -> None:
+    """`only` may name parts. `huge` takes minutes and some gigabytes of disk, so it runs only if named."""
+    rows: list[list[str]] = []
+    with tempfile.TemporaryDirectory() as folder:
+        for name in only or [name for name in PARTS if name != "huge"]:
+            say(f"Scale: {name}")
+            rows += PARTS[name](Path(folder))
+    print("### Scale\n")
+    print_table(["Job", "Measured", "Target", ""], rows)

@@ -1,0 +1,18 @@
+# The peers, all from conda-forge. benchmarks/run installs them in benchmarks/.peers; uq never needs them.
+channels:
+  - conda-forge
+dependencies:
+  - python=3.11
+  - heyoka.py>=7.8,<8
+  - sundials=7.4   # The 7.9 package is built with profiling timers, which would slow CVODE unfairly.
+  - jax
+  - jaxlib=*=cpu*
+  - numba
+  - scipy
+  - emcee
+  - salib
+  - openturns
+  - pandas
+  - pyarrow
+  - h5py
+  - matplotlib-base
