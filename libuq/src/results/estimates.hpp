@@ -86,6 +86,7 @@ struct Comparison {
       0;                        // With `Ground::monte_carlo`: about how many would settle it; 0 if unknown.
   double noise = 0;             // The standard error of the bench's mean that D includes.
   bool noise_from_log = false;  // It came from the channels' white noise, not from the runs' scatter.
+  double noise_freedom = 0;     // Its degrees of freedom, as Student's t.
   double model_scatter = undefined;  // The sd from run to run of a typical machine.
   double bench_scatter = undefined;
 };

@@ -21,7 +21,8 @@ class Campaigns {
   /// machines, worked out with each machine's draws; empty if no draw changes it. `failed` has a flag for
   /// each machine with a run that the solver failed, or is empty.
   void add(const Eigen::Ref<const Eigen::MatrixXd>& model,
-           const Eigen::Ref<const Eigen::MatrixXd>& bench = {}, const std::vector<bool>& failed = {});
+           const Eigen::Ref<const Eigen::MatrixXd>& bench = Eigen::MatrixXd(),
+           const std::vector<bool>& failed = {});
 
   /// D before the bench's noise, one a machine. NaN if it has no value.
   [[nodiscard]] const std::vector<double>& differences() const { return differences_; }
@@ -39,18 +40,20 @@ class Campaigns {
 
  private:
   void add_machine(std::span<const double> model, std::span<const double> bench);
+  void add_scatter(results::Comparison& comparison, const Allowances& allowances) const;
   [[nodiscard]] double absence_p_value() const;
 
   Eigen::VectorXd bench_;
   std::vector<bool> unrecorded_;
   bool paired_;
+  std::size_t runs_ = 0;  // Of each machine.
   std::vector<double> differences_;
-  std::vector<double>
-      first_runs_;  // Model less bench, run by run, of the first machines: they give the scatter.
-  Eigen::Index compared_runs_ = 0;
+  std::vector<double> scatters_;  // The sd over their runs of the first machines.
+  // For each bench run: the model's runs compared with it, how many lay below, and by how much in all.
+  Eigen::ArrayXd compared_;
   Eigen::ArrayXd below_;
-  Eigen::ArrayXd ranked_;
-  std::vector<std::uint64_t> by_absences_;  // Machines by how many of their runs lack the measure.
+  Eigen::ArrayXd shortfall_;
+  std::vector<double> by_absences_;  // Machines by how many of their runs lack the measure.
   std::uint64_t failed_ = 0;
 };
 
@@ -58,7 +61,9 @@ class Campaigns {
 struct Judged {
   const Campaigns* campaigns = nullptr;  // Null leaves the measure out.
   results::Comparison comparison;
-  double numerical = 0;
+  double numerical = 0;  // These two as in its `Allowances`.
+  bool random = true;
+  Eigen::VectorXd noisy;  // What each noisy copy of the logs did to the bench's mean, if there were any.
 };
 
 /// The rank of the bench's Mahalanobis distance among the simulated campaigns, and which disagreements are

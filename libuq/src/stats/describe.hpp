@@ -1,0 +1,37 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+// Plain descriptions of a few values. Where there are too few values for one, it is NaN.
+namespace uq::stats {
+
+/// Those of `values` that are not NaN, ascending.
+std::vector<double> sorted_values(std::span<const double> values);
+
+/// Interpolates between order statistics, as R and NumPy do by default.
+double quantile(std::span<const double> sorted, double share);
+
+/// These two leave NaN out.
+double mean(std::span<const double> values);
+double sd(std::span<const double> values);
+
+/// The root mean square about the median, leaving out values beyond five times the median absolute
+/// deviation's estimate of it.
+double robust_sd(std::span<const double> values);
+
+/// The sd of the white noise on a sampled signal, from its third differences. These remove a smooth signal,
+/// and `robust_sd` ignores its jumps. 0 for fewer than a dozen samples.
+double white_noise(std::span<const double> samples);
+
+/// The area between the distribution functions of two sets of values.
+double area_between(std::span<const double> sorted, std::span<const double> other_sorted);
+
+/// The area between the distribution function of some shares and the uniform one.
+double area_from_uniform(std::span<const double> sorted);
+
+/// The mean continuous ranked probability score of `observed`. It is fair: an ensemble gains nothing by its
+/// size. `grid` stands for the ensemble, which has `members` members.
+double fair_crps(std::span<const double> grid, double members, std::span<const double> observed);
+
+}  // namespace uq::stats
