@@ -35,6 +35,8 @@ struct Measure {
   };
   std::string name;
   std::string expression;
+  std::vector<std::string> marks;  // Those at or between which it is read, also through other measures.
+  bool instant = false;            // It is the time of a mark.
   Display display;
   bool yes_or_no = false;
   std::optional<double> within;
@@ -90,8 +92,9 @@ struct Sweep {
     std::vector<Measure> measures;
     std::vector<Requirement> requirements;
   };
-  std::vector<Axis> axes;  // None: no sweep.
-  std::vector<Point> points;
+  std::vector<Axis> axes;     // None: no sweep.
+  std::vector<Point> points;  // None if points times measures is over `most_summaries`.
+  static constexpr std::size_t most_summaries = 200'000;
 };
 
 /// What the self-check found.
@@ -102,7 +105,8 @@ struct Numerics {
   std::string stepper;
   double step = 0;           // A fixed step, or 0.
   double order = undefined;  // With a fixed step: the order of convergence, measured by halving it.
-  /// With a fixed step: the largest error of a state at the end, relative to its size over the run.
+  /// With a fixed step: the largest error of a state of the nominal machine, relative to its size over the
+  /// run.
   double step_error = undefined;
   bool too_coarse = false;
 };

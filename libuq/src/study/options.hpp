@@ -30,9 +30,6 @@ spec::Experiment with_options(spec::Experiment experiment, const Options& option
 results::Provenance provenance(const std::string& study, const spec::Experiment& experiment,
                                const Options& options);
 
-/// `word` as a shell reads it back.
-std::string shell_word(const std::string& word);
-
 /// Shows a quantity in `unit`, or if that is empty, in the SI unit of `dimension`.
 results::Display display(const units::Unit& unit, const units::Dimension& dimension = {});
 

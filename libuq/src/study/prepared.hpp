@@ -67,8 +67,12 @@ class Prepared {
   [[nodiscard]] std::uint32_t runs() const;
   /// The points of the sweep's grid, the last swept parameter running fastest; 1 without a sweep.
   [[nodiscard]] std::size_t points() const;
+  /// The values of the swept parameters at a point of the grid.
+  [[nodiscard]] std::vector<double> point(std::size_t index) const;
   /// Whether simulated runs differ by their bench run.
   [[nodiscard]] bool paired() const;
+  /// Whether two runs of one machine can differ at all.
+  [[nodiscard]] bool runs_differ() const;
   /// Whether anything is drawn, be it a parameter or `noise`.
   [[nodiscard]] bool random() const;
   [[nodiscard]] double duration(std::uint32_t run = 0) const;
@@ -85,6 +89,9 @@ class Prepared {
   /// Rows in which every parameter has its nominal value, for the caller to change. All are this `run` of
   /// machine 0.
   [[nodiscard]] ensemble::Rows nominal(Eigen::Index count = 1, std::uint32_t run = 0) const;
+
+  /// Gives one of the rows the swept parameters of a point of the grid.
+  void move_to_point(ensemble::Rows& rows, Eigen::Index row, std::size_t index) const;
 
   /// Puts the setup's settings into the rows, where they win over what the rows gave.
   void settle(ensemble::Rows& rows) const;
@@ -108,8 +115,14 @@ class Prepared {
 
  private:
   struct Parts;
+  [[nodiscard]] ensemble::RunOptions run_options(const Ask& ask, std::uint32_t run) const;
+
   std::shared_ptr<const Parts> parts_;
   double tolerance_ = 0;
 };
+
+/// Checks what `Prepared` would of the model's names and dimensions, without compiling or reading the bench.
+ensemble::Checked check_setup(const spec::Experiment& experiment, const spec::Setup& setup,
+                              const Extras& extras = {});
 
 }  // namespace uq::study

@@ -1,0 +1,61 @@
+#include "study/outputs.hpp"
+
+#include <algorithm>
+
+namespace uq::study {
+namespace {
+
+void add_effort(ensemble::Effort& total, const ensemble::Effort& part) {
+  using Limit = ensemble::Effort::Limit;
+  total.steps += part.steps;
+  total.rejections += part.rejections;
+  total.searches += part.searches;
+  total.ticks += part.ticks;
+  total.switches += part.switches;
+  total.stiff_runs += part.stiff_runs;
+  total.lane_steps += part.lane_steps;
+  for (const Limit& limit : part.limits) {
+    const auto known = std::ranges::find(total.limits, limit.what, &Limit::what);
+    if (known == total.limits.end()) {
+      total.limits.push_back(limit);
+    } else {
+      known->steps += limit.steps;
+    }
+  }
+  std::ranges::sort(total.limits, std::greater{}, &Limit::steps);
+}
+
+}  // namespace
+
+ensemble::Rows pick_rows(const ensemble::Rows& rows, const std::vector<Eigen::Index>& picked) {
+  ensemble::Rows some{.values = rows.values(picked, Eigen::all)};
+  for (const Eigen::Index row : picked) {
+    some.ids.push_back(rows.ids.empty() ? ensemble::RunId{static_cast<std::uint32_t>(row), 0}
+                                        : rows.ids[row]);
+  }
+  return some;
+}
+
+void place_outputs(ensemble::Outputs& whole, Eigen::Index count, const ensemble::Outputs& part,
+                   const std::vector<Eigen::Index>& picked) {
+  if (whole.status.empty()) {
+    whole.measures.resize(count, part.measures.cols());
+    whole.status.resize(count);
+    for (const Eigen::MatrixXd& probe : part.samples) whole.samples.emplace_back(probe.rows(), count);
+    for (const Eigen::MatrixXd& mark : part.marks) whole.marks.emplace_back(count, mark.cols());
+  }
+  for (Eigen::Index row = 0; row < std::ssize(picked); ++row) {
+    const Eigen::Index to = picked[row];
+    whole.measures.row(to) = part.measures.row(row);
+    whole.status[to] = part.status[row];
+    for (std::size_t i = 0; i < part.samples.size(); ++i) whole.samples[i].col(to) = part.samples[i].col(row);
+    for (std::size_t i = 0; i < part.marks.size(); ++i) whole.marks[i].row(to) = part.marks[i].row(row);
+  }
+  if (part.failure && (!whole.failure || picked[part.failure->row] < whole.failure->row)) {
+    whole.failure = part.failure;
+    whole.failure->row = picked[part.failure->row];
+  }
+  add_effort(whole.effort, part.effort);
+}
+
+}  // namespace uq::study
