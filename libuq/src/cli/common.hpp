@@ -43,6 +43,10 @@ class ProgressBar {
   [[nodiscard]] Progress progress();
   /// Call before printing.
   void clear();
+  /// Since the bar was made.
+  [[nodiscard]] double seconds() const {
+    return std::chrono::duration<double>(Clock::now() - began_).count();
+  }
 
  private:
   using Clock = std::chrono::steady_clock;
@@ -76,9 +80,6 @@ class Session {
   results::Provenance provenance;
   store::ResultsFolder folder;
   bool wants_report;
-
- private:
-  std::chrono::steady_clock::time_point began_;
 };
 
 }  // namespace uq::cli

@@ -3,10 +3,20 @@
 #include <map>
 
 #include "cli/command.hpp"
+#include "text/suggest.hpp"
 #include "uq/error.hpp"
 
 namespace uq::cli {
 namespace {
+
+void refuse_unknown_command(const std::string& word) {
+  std::vector<std::string> names;
+  for (const Command* command : Command::all()) names.emplace_back(command->name);
+  if (word.starts_with('-') || std::ranges::count(names, word) > 0) return;
+  throw InputError(
+      {}, "there is no command '" + word + "'",
+      word.ends_with(".toml") ? "did you mean 'uq run " + word + "'?" : text::suggest(word, names));
+}
 
 int dispatch(int argc, char** argv) {
   CLI::App app{"Says whether a model predicts a rig, how surely, and if not, why.", "uq"};
@@ -19,12 +29,19 @@ int dispatch(int argc, char** argv) {
     parser->footer(std::string("Example:\n  ") + command->example);
     actions[parser] = command->declare(*parser);
   }
+  if (argc < 2) {
+    std::cerr << app.help();
+    return 2;
+  }
+  refuse_unknown_command(argv[1]);
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : 2;
   }
-  return actions.at(app.get_subcommands().front())();
+  const int status = actions.at(app.get_subcommands().front())();
+  if (!std::cout.flush()) throw std::runtime_error("cannot write to standard output");
+  return status;
 }
 
 }  // namespace
@@ -36,6 +53,12 @@ int main(int argc, char** argv) {
   } catch (const uq::InputError& error) {
     std::cerr << "error: " << error.what() << '\n';
     return 2;
+  } catch (const uq::Cancelled&) {
+    std::cerr << "interrupted: earlier results are as they were\n";
+    return 3;
+  } catch (const std::bad_alloc&) {
+    std::cerr << "error: out of memory\n";
+    return 3;
   } catch (const std::exception& error) {
     std::cerr << "error: " << error.what() << '\n';
     return 3;

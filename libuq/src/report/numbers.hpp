@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include "results/estimates.hpp"
 
@@ -19,6 +20,10 @@ std::string earned(double value, double error);
 std::string quantity(double value, double error, const results::Display& display);
 std::string difference(double value, double error, const results::Display& display);
 
+/// For a sentence: at most `digits` digits, fewer if the error says so, and a small value of a plain SI unit
+/// with a prefix: "67 ms", not "0.067 s".
+std::string spoken(double difference, double error, const results::Display& display, int digits = 2);
+
 /// A share, 0 to 1, to two digits, but never rounded to 0 or 100 if it is neither: "1.1 %", "99.97 %".
 std::string percent(double share);
 
@@ -30,6 +35,10 @@ std::string grouped(std::uint64_t count);
 
 /// "1 machine", "2,000 machines". The plural adds an s.
 std::string counted(std::uint64_t count, const std::string& noun);
+
+/// "a", "a and b", "a, b and c". Past `most`, the rest are counted: "a, b and 5 more".
+std::string listed(const std::vector<std::string>& items, const std::string& last_joint = "and",
+                   std::size_t most = 6);
 
 /// A length of time: "0.31 s", "4 min 10 s".
 std::string elapsed(double seconds);
