@@ -29,7 +29,8 @@ function isStage(chart) {
 function plotHeight(chart, width) {
   if (chart.aspect) return Math.max(Math.min(width * chart.aspect, 560), Math.min(200, 520 * chart.aspect));
   const rows = chart.y.categories.length;
-  if (rows) return rows * Math.max(rows > 30 ? 18 : 30, 8 + 17 * slotCount(chart));
+  const twoLines = chart.y.categories.some((text) => text.includes("\n"));
+  if (rows) return rows * Math.max(twoLines ? 40 : rows > 30 ? 18 : 30, 12 + 19 * slotCount(chart));
   return Math.max(Math.min(width * 0.56, 380), 190);
 }
 
@@ -65,8 +66,9 @@ function panelOf(chart, place, palette) {
   const height = place.height ? place.height - above - below : plotHeight(chart, place.width);
   const box = { left: place.left, top: place.top + above, width: place.width - 6, height };
   const frame = { chart, box, x: scaleOf(chart, "x"), y: scaleOf(chart, "y"), ...colours, palette };
-  const widest = d3.max(sideTicks(frame), (tick) => widthOf(tick.text, smallType, palette) + 10) ?? 0;
-  indent(frame, place.left + Math.min(widest, place.width * 0.42));
+  const lines = sideTicks(frame).flatMap(({ text }) => text.split("\n"));
+  const widest = d3.max(lines, (text) => widthOf(text, smallType, palette) + 10) ?? 0;
+  indent(frame, place.left + Math.min(widest, place.width * 0.52));
   return { frame, cell: { ...place, height: above + height + below } };
 }
 
@@ -193,9 +195,13 @@ function axisStrokes({ frame, cell }) {
     strokes.push({ text, x, y: bottom + 15, anchor: "middle", fill: palette.muted });
   }
   for (const tick of up) {
-    const text = shortened(tick.text, box.left - cell.left - 9, smallType, palette);
-    const fill = rows ? palette.text : palette.muted;
-    strokes.push({ text, x: box.left - 8, y: frame.y(tick.value), anchor: "end", fill });
+    const lines = tick.text.split("\n");
+    for (const [i, line] of lines.entries()) {
+      const text = shortened(line, box.left - cell.left - 9, smallType, palette);
+      const y = frame.y(tick.value) + 15 * (i - (lines.length - 1) / 2);
+      const fill = rows && i === 0 ? palette.text : palette.muted;
+      strokes.push({ text, x: box.left - 8, y, anchor: "end", fill, bold: lines.length > 1 && i === 0 });
+    }
   }
   return strokes;
 }

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <optional>
+
+#include "results/figures.hpp"
+#include "spec/experiment.hpp"
+#include "spec/figures.hpp"
+
+// Which figures a file gets, and what they mean for its model.
+namespace uq::study::figures {
+
+using Kind = spec::Figure::Kind;
+
+/// The declared figures or the default set, each checked, with its setup named and its axes filled in.
+/// Throws `InputError`.
+spec::Figures plan(const spec::Experiment& experiment);
+
+/// Whether the figure is made of runs over time, or of states.
+constexpr bool shows_runs(Kind kind) { return kind <= Kind::machine; }
+constexpr bool shows_states(Kind kind) { return kind >= Kind::field && kind <= Kind::stepping; }
+
+/// The expressions that a figure samples along runs, with those of the drawing if it shows that.
+std::vector<spec::Expression> probes_of(const spec::Figure& figure, const std::vector<spec::Part>& drawing);
+
+/// The value of an expression that is only a number.
+std::optional<double> plain_number(const spec::Expression& expression);
+
+/// The place of the state that an expression names, if that is all that it does.
+std::optional<std::size_t> state_named(const spec::Model& model, const spec::Expression& expression);
+
+/// The terms of a measure that only adds and subtracts other measures; otherwise none.
+std::vector<results::Budget::Term> terms_of(const spec::Model& model, const std::string& measure);
+
+results::Heading heading_of(const spec::Figure& figure);
+
+}  // namespace uq::study::figures
