@@ -21,6 +21,14 @@ struct Recording {
   std::vector<Channel> channels;
   std::string source;       // The log's file name, if known.
   std::string source_hash;  // Its SHA-256, in hex.
+
+  [[nodiscard]] std::size_t rows() const {
+    std::size_t most = time.size();
+    for (const Channel& channel : channels) {
+      if (time.empty() && channel.values.size() > most) most = channel.values.size();
+    }
+    return most;
+  }
 };
 
 }  // namespace uq::bench

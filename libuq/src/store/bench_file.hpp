@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "bench/recording.hpp"
+#include "uq/progress.hpp"
 
 // Bench files, as docs/storage.md lays them out. Everything here may be called from any thread.
 namespace uq::store {
@@ -19,10 +20,15 @@ using RunFilter = std::function<bool(const std::string& name)>;
 /// table. Throws `InputError` for a file that is missing, damaged or of a newer format.
 std::vector<bench::Recording> read_bench(const std::filesystem::path& file, const RunFilter& wanted = {});
 
+using RunVisitor = std::function<void(bench::Recording&& run)>;
+
+/// As `read_bench`, with one run in memory at a time.
+void for_each_run(const std::filesystem::path& file, const RunFilter& wanted, const RunVisitor& visit);
+
 /// Adds runs to a bench file, creating it if need be: all of them or none, whenever the process dies. Waits
 /// for other processes that are adding to it. A name that is taken is an `InputError` unless `replace` is
 /// set.
-void add_runs(const std::filesystem::path& file, std::span<const bench::Recording> runs,
-              bool replace = false);
+void add_runs(const std::filesystem::path& file, std::span<const bench::Recording> runs, bool replace = false,
+              const Progress& progress = {});
 
 }  // namespace uq::store

@@ -1,3 +1,27 @@
-# Nettle's SHA-256, for text/hash.cpp.
-pkg_check_modules(nettle REQUIRED IMPORTED_TARGET nettle)
-target_link_libraries(libuq PRIVATE PkgConfig::nettle)
+find_package(HDF5 1.10.7 REQUIRED COMPONENTS C CXX)
+pkg_check_modules(matio REQUIRED matio)
+pkg_check_modules(nettle REQUIRED nettle)
+target_include_directories(libuq SYSTEM PRIVATE ${HDF5_INCLUDE_DIRS} ${matio_INCLUDE_DIRS} ${nettle_INCLUDE_DIRS})
+
+# Debian's shared HDF5 loads curl and some thirty other libraries, which takes longer than a small study. So a
+# program with the property UQ_LINK_ARCHIVES takes the archives, where all of them are installed. Other clients
+# of the library take the shared libraries, which they may be using themselves.
+cmake_path(GET HDF5_C_LIBRARY_hdf5 PARENT_PATH hdf5_folder)
+set(archives "")
+set(shared_libraries "")
+foreach(name matio hdf5_cpp hdf5 sz aec z nettle)
+  find_library(UQ_${name}_ARCHIVE lib${name}.a HINTS "${hdf5_folder}")
+  list(APPEND archives "${UQ_${name}_ARCHIVE}")
+endforeach()
+foreach(name matio hdf5_cpp hdf5 nettle)
+  find_library(UQ_${name}_LIBRARY ${name} HINTS "${hdf5_folder}" REQUIRED)
+  list(APPEND shared_libraries "${UQ_${name}_LIBRARY}")
+endforeach()
+if(archives MATCHES "NOTFOUND")
+  set(archives ${shared_libraries})
+endif()
+set(wants_archives "$<BOOL:$<TARGET_PROPERTY:UQ_LINK_ARCHIVES>>")
+list(TRANSFORM archives REPLACE "(.+)" "$<BUILD_INTERFACE:$<${wants_archives}:\\1>>")
+list(TRANSFORM shared_libraries REPLACE "(.+)" "$<$<NOT:${wants_archives}>:\\1>")
+target_link_libraries(libuq PRIVATE ${archives} ${shared_libraries} ${CMAKE_DL_LIBS})
+set_target_properties(uq PROPERTIES UQ_LINK_ARCHIVES ON)

@@ -13,27 +13,20 @@
 #include "uq/error.hpp"
 
 namespace uq::text {
-namespace {
 
-class Sha256 {
- public:
-  Sha256() { sha256_init(&state_); }
+Sha256::Sha256() : state_(std::make_unique<sha256_ctx>()) { sha256_init(state_.get()); }
 
-  void add(std::string_view bytes) {
-    sha256_update(&state_, bytes.size(), reinterpret_cast<const std::uint8_t*>(bytes.data()));
-  }
+Sha256::~Sha256() = default;
 
-  std::string hex() {
-    std::array<std::uint8_t, SHA256_DIGEST_SIZE> digest{};
-    sha256_digest(&state_, digest.size(), digest.data());
-    return fmt::format("{:02x}", fmt::join(digest, ""));
-  }
+void Sha256::add(std::string_view bytes) {
+  sha256_update(state_.get(), bytes.size(), reinterpret_cast<const std::uint8_t*>(bytes.data()));
+}
 
- private:
-  sha256_ctx state_{};
-};
-
-}  // namespace
+std::string Sha256::hex() {
+  std::array<std::uint8_t, SHA256_DIGEST_SIZE> digest{};
+  sha256_digest(state_.get(), digest.size(), digest.data());
+  return fmt::format("{:02x}", fmt::join(digest, ""));
+}
 
 std::string sha256(std::string_view bytes) {
   Sha256 hash;

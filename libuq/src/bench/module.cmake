@@ -1,0 +1,5 @@
+find_path(UQ_FAST_FLOAT_INCLUDE fast_float/fast_float.h REQUIRED)
+find_library(UQ_CSV_LIBRARY csv REQUIRED)
+find_library(UQ_MAGIC_LIBRARY magic REQUIRED)
+target_include_directories(libuq SYSTEM PRIVATE "${UQ_FAST_FLOAT_INCLUDE}")
+target_link_libraries(libuq PRIVATE "${UQ_CSV_LIBRARY}" "${UQ_MAGIC_LIBRARY}")

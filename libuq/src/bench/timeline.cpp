@@ -1,0 +1,79 @@
+#include "bench/timeline.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+namespace uq::bench {
+
+std::string Tally::of(const std::string& noun) const {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+units::Unit time_unit(const LogColumns& columns, const ChosenColumn& time, double first) {
+  const LogColumn& column = columns.all[time.column];
+  if (time.unit) {
+    if (time.unit->dimension == units::Dimension::time()) return *time.unit;
+    throw InputError(
+        {columns.file},
+        fmt::format("{} cannot be the time: it is in {}", columns.describe(time.column), time.unit->text),
+        "choose the time with --time COLUMN:UNIT, or give --rate, or --no-time for a table of observations");
+  }
+  if (column.heading.find(damaged_character) != std::string::npos || !column.unknown_unit.empty()) {
+    throw InputError(
+        {columns.file},
+        fmt::format("the unit of the time in {} cannot be read: {}", columns.describe(time.column),
+                    in_quotes(column.unknown_unit.empty() ? column.heading : column.unknown_unit)),
+        fmt::format("state it, as in --time {}:ms", columns.argument(time.column)));
+  }
+  if (auto unit = time_unit_in_name(column.label.name)) return *unit;
+  // Only nanoseconds since 1970 have 19 digits. With fewer, a clock that started with the machine could have
+  // them.
+  if (first >= 1e18) return units::parse_unit("ns", {});
+  if (std::abs(first) >= 1e11) {
+    const std::string name = columns.argument(time.column);
+    throw InputError({columns.file},
+                     fmt::format("{} starts at {:.0f}, which is too large for seconds, and has no unit",
+                                 columns.describe(time.column), first),
+                     fmt::format("give --time {0}:ms, --time {0}:us or --time {0}:ns", name));
+  }
+  return {"s", 1, 0, units::Dimension::time()};
+}
+
+void Timeline::set_unit(double seconds, double start) {
+  // 7 / 1000 is the double nearest to 0.007, and 7 * 0.001 need not be.
+  const double per_second = std::round(1 / seconds);
+  const bool divides = per_second > 1 && std::abs(per_second * seconds - 1) < 1e-15;
+  multiplier_ = divides ? 1 : seconds;
+  divisor_ = divides ? per_second : 1;
+  start_ = start;
+}
+
+void Timeline::finish(const LogColumns& columns, const std::optional<ChosenColumn>& time,
+                      ImportedRun& imported) {
+  const std::size_t timed = times_.size() + not_later_.count;
+  const std::string column = time ? columns.describe(time->column) : "the log";
+  if (not_later_.over_one_percent_of(timed)) {
+    const bool lines = place_ == "line";
+    throw InputError(
+        {columns.file, lines ? static_cast<int>(not_later_.first) : 0},
+        fmt::format("the time in {} does not increase {}; {} of {} rows are no later than one before them",
+                    column, lines ? "here" : fmt::format("at row {}", not_later_.first), not_later_.count,
+                    timed),
+        "choose another column with --time; give --rate if the rows are evenly spaced, or --no-time if they "
+        "are a table of observations; split the log if its clock restarts");
+  }
+  if (times_.empty()) {
+    throw InputError({columns.file}, fmt::format("no row has a time in {}", column),
+                     "choose the time with --time, or give --rate");
+  }
+  for (const auto& [tally, why] :
+       {std::pair{not_later_, "no later than the one before"}, {timeless_, "with no time"}}) {
+    if (tally.count == 0) continue;
+    imported.notes.push_back(
+        fmt::format("dropped {} {} (first on {} {})", tally.of("row"), why, place_, tally.first));
+  }
+  imported.run.time = std::move(times_);
+}
+
+}  // namespace uq::bench
