@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "study/bench_runs.hpp"
+#include "study/figures.hpp"
 #include "study/setup_run.hpp"
 
 namespace uq::study {
@@ -53,6 +54,7 @@ void inspect_one(Inspection& inspection, const spec::Experiment& experiment) {
 Inspection inspect(const spec::Experiment& experiment) {
   Inspection inspection;
   inspect_one(inspection, experiment);
+  check_figures(experiment);
   for (const spec::Variant& variant : experiment.variants) inspect_one(inspection, variant.experiment);
   for (const spec::Variant& suspect : experiment.suspects) inspect_one(inspection, suspect.experiment);
   return inspection;
