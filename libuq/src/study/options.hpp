@@ -7,10 +7,13 @@
 #include "results/estimates.hpp"
 #include "results/provenance.hpp"
 #include "spec/experiment.hpp"
+#include "text/shell.hpp"
 #include "uq/progress.hpp"
 
 // What every study starts from.
 namespace uq::study {
+
+using text::shell_word;
 
 /// The first three replace the file's values.
 struct Options {
