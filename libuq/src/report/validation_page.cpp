@@ -170,7 +170,8 @@ class ValidationPage {
       if (!specimen.variant.empty()) subject.name += " of " + specimen.variant;
       for (const auto& draw : specimen.draws)
         subject.facts.emplace_back(draw.name, amount(draw.value, draw.display, 4));
-      subject.command = specimen.command;
+      subject.command = trace_command(validation_, specimen.variant, specimen.setup, specimen.machine,
+                                      specimen.run, specimen.point);
     }
     return subjects;
   }

@@ -36,10 +36,12 @@ struct Specimen {
     double value = 0;
     Display display;
   };
-  std::uint64_t machine = 0;
   std::string variant;
+  std::string setup;
+  std::uint64_t machine = 0;
+  std::uint32_t run = 0;
+  std::size_t point = 0;  // Of a sweep.
   std::vector<Draw> draws;
-  std::string command;  // The `uq trace` line that replays it.
 };
 
 /// A piece of the drawing, as `spec::Part` lists its numbers. Each has one value, or one for each pose.

@@ -196,7 +196,8 @@ class MotionMaker {
         crowd.runs.push_back(reader.run(take.outputs, index, side));
         if (figure_.kind == Kind::bands) continue;
         crowd.runs.back().specimen =
-            studio_.specimen(subject.variant, figure_.setup, subject.prepared.inputs(), take.rows, index);
+            studio_.specimen({.variant = subject.variant, .setup = figure_.setup, .point = take.point},
+                             subject.prepared.inputs(), take.rows, index);
       }
     }
     for (std::size_t scale = 0; figure_.kind == Kind::bands && scale < motion_.scales.size(); ++scale) {

@@ -97,7 +97,7 @@ ensemble::Rows Subject::first_runs(std::size_t point, std::size_t count) const {
   const auto runs =
       static_cast<std::uint32_t>(prepared.paired() ? std::min<std::size_t>(prepared.runs(), count) : 1);
   const std::uint64_t machines = prepared.ensemble().machines;
-  ensemble::Rows rows = prepared.draw({.first_machine = std::min(point, prepared.points() - 1) * machines,
+  ensemble::Rows rows = prepared.draw({.first_machine = point * machines,
                                        .machines = prepared.random() ? std::min(machines, count / runs) : 1,
                                        .runs = runs});
   prepared.settle(rows);
@@ -171,8 +171,9 @@ const Takes& Studio::takes(const std::string& setup, double duration) {
   for (const double point : evenly(0, static_cast<double>(base.points() - 1), panels)) {
     std::vector<Takes::Machines>& panel = takes.machines.emplace_back();
     for (const Subject& subject : all) {
-      const ensemble::Rows rows = subject.first_runs(std::lround(point), count);
-      panel.push_back({rows, subject.simulate(rows, takes.time)});
+      const std::size_t own = std::min<std::size_t>(std::lround(point), subject.prepared.points() - 1);
+      const ensemble::Rows rows = subject.first_runs(own, count);
+      panel.push_back({own, rows, subject.simulate(rows, takes.time)});
     }
   }
   for (std::uint32_t run = 0; run < std::min(base.bench_runs().size(), most_bench_runs); ++run) {
@@ -192,26 +193,20 @@ const StateSpace& Studio::space(const Subject& subject) {
   return spaces_.try_emplace(&subject, subject.prepared.model(), probes, options).first->second;
 }
 
-int Studio::specimen(const std::string& variant, const std::string& setup,
-                     const std::vector<std::string>& inputs, const ensemble::Rows& rows, Eigen::Index row) {
+int Studio::specimen(results::Specimen specimen, const std::vector<std::string>& inputs,
+                     const ensemble::Rows& rows, Eigen::Index row) {
   const ensemble::RunId id = rows.ids[row];
-  const auto [place, fresh] = places_.try_emplace({variant, setup, id.machine, id.run}, specimens.size());
+  const auto [place, fresh] = places_.try_emplace(
+      {specimen.variant, specimen.setup, specimen.point, id.machine, id.run}, specimens.size());
   if (!fresh) return place->second;
 
-  const spec::Experiment& source = experiment_of(variant);
-  results::Specimen specimen{.machine = id.machine, .variant = variant};
+  const spec::Experiment& source = experiment_of(specimen.variant);
+  specimen.machine = id.machine;
+  specimen.run = id.run;
   for (std::size_t i = 0; i < std::min(inputs.size(), most_draws_named); ++i) {
     const units::Unit& unit = source.model.parameters[*source.find_parameter(inputs[i])].quantity.unit;
     specimen.draws.push_back({inputs[i], rows.values(row, static_cast<Eigen::Index>(i)), display(unit)});
   }
-  std::string& command = specimen.command;
-  command = fmt::format("uq trace {} --machine {}", shell_word(experiment.model.where.file), id.machine);
-  if (id.run != 0) command += fmt::format(" --run {}", id.run);
-  if (!setup.empty()) command += " --setup " + shell_word(setup);
-  if (!variant.empty()) command += " --variant " + shell_word(variant);
-  if (options.machines) command += fmt::format(" --machines {}", *options.machines);
-  if (options.seed) command += fmt::format(" --seed {}", *options.seed);
-  if (options.tolerance) command += fmt::format(" --tolerance {}", *options.tolerance);
   specimens.push_back(std::move(specimen));
   return place->second;
 }

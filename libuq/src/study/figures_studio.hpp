@@ -38,6 +38,7 @@ struct Subject {
 /// Runs sampled at the same times, and kept for every figure that shows them.
 struct Takes {
   struct Machines {
+    std::size_t point = 0;
     ensemble::Rows rows;
     ensemble::Outputs outputs;
   };
@@ -58,8 +59,9 @@ class Studio {
   const StateSpace& space(const Subject& subject);
 
   /// The place among `specimens` of the run in one of `rows`, whose columns are `inputs`.
-  int specimen(const std::string& variant, const std::string& setup, const std::vector<std::string>& inputs,
-               const ensemble::Rows& rows, Eigen::Index row);
+  /// `specimen` gives its variant, setup and point.
+  int specimen(results::Specimen specimen, const std::vector<std::string>& inputs, const ensemble::Rows& rows,
+               Eigen::Index row);
 
   const spec::Experiment& experiment;
   const Options& options;
@@ -75,7 +77,7 @@ class Studio {
   std::map<std::string, std::deque<Subject>> subjects_;
   std::map<std::pair<std::string, double>, Takes> takes_;
   std::map<const Subject*, StateSpace> spaces_;
-  std::map<std::tuple<std::string, std::string, std::uint32_t, std::uint32_t>, int> places_;
+  std::map<std::tuple<std::string, std::string, std::size_t, std::uint32_t, std::uint32_t>, int> places_;
 };
 
 results::Series evenly(double first, double last, std::size_t count);

@@ -50,7 +50,10 @@ function boxCorners([x, y, width, height, angle]) {
     [1, -1],
     [1, 1],
     [-1, 1],
-  ].map(([i, j]) => [x + (i * width * cos - j * height * sin) / 2, y + (i * width * sin + j * height * cos) / 2]);
+  ].map(([i, j]) => [
+    x + (i * width * cos - j * height * sin) / 2,
+    y + (i * width * sin + j * height * cos) / 2,
+  ]);
 }
 
 /**
@@ -105,7 +108,9 @@ function boundsOf(chart) {
         ),
       );
     });
-  const [[left = 0, right = 0], [low = 0, high = 0]] = [0, 1].map((i) => d3.extent(points, (point) => point[i]));
+  const [[left = 0, right = 0], [low = 0, high = 0]] = [0, 1].map((i) =>
+    d3.extent(points, (point) => point[i]),
+  );
   const least = Math.max(right - left, high - low) / 10 || 1;
   /** @type {Bounds} */
   const bounds = {
@@ -130,9 +135,15 @@ function projectionOf(layer, frame, item) {
   const room = miniature
     ? [(0.86 * width) / new Set(layer.x).size, (0.86 * height) / new Set(layer.y).size]
     : [width - margin, height - margin];
-  const [x, y] = miniature ? [frame.x(layer.x[item]), frame.y(layer.y[item])] : [left + width / 2, top + height / 2];
+  const [x, y] = miniature
+    ? [frame.x(layer.x[item]), frame.y(layer.y[item])]
+    : [left + width / 2, top + height / 2];
   const scale = Math.min(room[0] / size[0], room[1] / size[1]);
-  return { x: (value) => x + scale * (value - centre[0]), y: (value) => y - scale * (value - centre[1]), scale };
+  return {
+    x: (value) => x + scale * (value - centre[0]),
+    y: (value) => y - scale * (value - centre[1]),
+    scale,
+  };
 }
 
 /**
@@ -160,7 +171,9 @@ function arrowAlong(points, colour, width) {
 function labelPlace(part, points, origin, palette) {
   const middle = /** @type {[number, number]} */ ([0, 1].map((i) => d3.mean(points, (point) => point[i])));
   const right = /** @type {[number, number]} */ ([d3.max(points, ([x]) => x), middle[1]]);
-  const [x, y] = { arrow: points[1], arc: points[points.length >> 1], link: middle, disc: right, box: right }[part.kind];
+  const [x, y] = { arrow: points[1], arc: points[points.length >> 1], link: middle, disc: right, box: right }[
+    part.kind
+  ];
   const heading = Math.atan2(y - origin[1], x - origin[0]) - (part.kind === "link" ? Math.PI / 2 : 0);
   const half = widthOf(part.label, labelType, palette) / 2;
   return { x: x + (half + 9) * Math.cos(heading), y: y + 15 * Math.sin(heading) };
@@ -196,12 +209,23 @@ export function drawingStrokes(layer, frame, place) {
       const path = segment(...points[0], ...points[1]);
       strokes.push({ path, stroke: colour, width: fixed ? 1 : thick, dashed: fixed && thick > 2, opacity });
     } else {
-      const path = part.kind === "disc" ? circle(...origin, numbers[2] * project.scale) : `${d3.line()(points)}Z`;
+      const path =
+        part.kind === "disc" ? circle(...origin, numbers[2] * project.scale) : `${d3.line()(points)}Z`;
       strokes.push({ path, fill: colour, opacity });
     }
     if (part.label && !ghost && strokes.length) {
-      const look = { fill: noteColour(layer, part, palette), halo: palette.paper, size: labelType, bold: true };
-      strokes.push({ text: part.label, anchor: "middle", ...labelPlace(part, points, origin, palette), ...look });
+      const look = {
+        fill: noteColour(layer, part, palette),
+        halo: palette.paper,
+        size: labelType,
+        bold: true,
+      };
+      strokes.push({
+        text: part.label,
+        anchor: "middle",
+        ...labelPlace(part, points, origin, palette),
+        ...look,
+      });
     }
     return strokes;
   });

@@ -115,7 +115,15 @@ export class Film {
     if (this.slowed) {
       const long = "Playback at 1/8 speed; the data are unaltered";
       const text = widthOf(long, labelType, palette) < width - 130 ? long : "Playback only at 1/8 speed";
-      strokes.push({ text, x: width, y, anchor: "end", fill: palette.inks.good, size: labelType, bold: true });
+      strokes.push({
+        text,
+        x: width,
+        y,
+        anchor: "end",
+        fill: palette.inks.good,
+        size: labelType,
+        bold: true,
+      });
     }
     return [...sketches, { clip: null, strokes }];
   }
@@ -124,7 +132,10 @@ export class Film {
   seek(time) {
     this.time = Math.min(time, this.end);
     this.slider.valueAsNumber = Math.round(this.place);
-    this.slider.setAttribute("aria-valuetext", this.timeText + (this.slowed ? ", playback at 1/8 speed" : ""));
+    this.slider.setAttribute(
+      "aria-valuetext",
+      this.timeText + (this.slowed ? ", playback at 1/8 speed" : ""),
+    );
     const context = this.canvas.getContext("2d");
     if (!context || !this.picture) return;
     const scale = this.canvas.width / this.picture.width;

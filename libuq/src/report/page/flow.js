@@ -61,7 +61,8 @@ function addStretch(paths, { x, y, shade }, from, to) {
 export function flowStrokes(layer, frame) {
   const stream = streamOf(layer, frame);
   const paths = flowShades.map(() => "");
-  for (const [first, last] of stream.paths) addStretch(paths, stream, first, Math.min(last, first + stillSamples));
+  for (const [first, last] of stream.paths)
+    addStretch(paths, stream, first, Math.min(last, first + stillSamples));
   const { left, top, width, height } = frame.box;
   return [
     { path: rectangle(left, top, left + width, top + height), fill: frame.palette.night },
@@ -82,7 +83,8 @@ export function flowingStrokes(layer, frame, place) {
   for (const [first, last] of stream.paths) {
     const front = first + (place % (last - first + tailSamples));
     addStretch(tails, stream, Math.max(first, front - tailSamples), Math.min(last, front));
-    if (front <= last) addStretch(heads, stream, Math.max(first, front - 0.05), Math.max(first + 0.05, front));
+    if (front <= last)
+      addStretch(heads, stream, Math.max(first, front - 0.05), Math.max(first + 0.05, front));
   }
   return [
     ...tails.map((path, i) => ({ path, stroke: flowShades[i], width: 1.3, opacity: 0.75 })),

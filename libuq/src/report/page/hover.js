@@ -31,7 +31,8 @@ function cornersOf(layer, frame) {
   if (layer.mark === "bars") return (item) => barCorners(layer, frame, item);
   if (layer.mark === "heat") {
     const [xs, ys, columns] = [cellEdges(layer.x).map(x), cellEdges(layer.y).map(y), layer.x.length];
-    return (item) => [0, 1].flatMap((far) => [xs[(item % columns) + far], ys[Math.floor(item / columns) + far]]);
+    return (item) =>
+      [0, 1].flatMap((far) => [xs[(item % columns) + far], ys[Math.floor(item / columns) + far]]);
   }
   return (i) => [x(layer.x[i]), y(layer.y[i]), x(layer.x2[i] ?? layer.x[i]), y(layer.y2[i] ?? layer.y[i])];
 }
@@ -46,7 +47,8 @@ function nearest(picture, x, y) {
   const within = (/** @type {number} */ value, /** @type {number} */ a, /** @type {number} */ b) =>
     Math.max(Math.min(a, b), Math.min(Math.max(a, b), value));
   const frame = picture.frames.find(
-    ({ box }) => x === within(x, box.left, box.left + box.width) && y === within(y, box.top, box.top + box.height),
+    ({ box }) =>
+      x === within(x, box.left, box.left + box.width) && y === within(y, box.top, box.top + box.height),
   );
   if (!frame) return null;
   /** @type {Hit | null} */
@@ -54,7 +56,8 @@ function nearest(picture, x, y) {
   for (const layer of frame.chart.layers) {
     const corners = cornersOf(layer, frame);
     // A point wins over a line through it, and both over what lies behind them.
-    const handicap = layer.mark === "points" ? 0 : layer.mark === "line" || layer.mark === "interval" ? 4 : 10;
+    const handicap =
+      layer.mark === "points" ? 0 : layer.mark === "line" || layer.mark === "interval" ? 4 : 10;
     for (let item = itemCount(layer) - 1; item >= 0; item -= 1) {
       const [x1, y1, x2, y2] = corners(item);
       const [atX, atY] = [within(x, x1, x2), within(y, y1, y2)];

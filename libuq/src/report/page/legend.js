@@ -2,6 +2,7 @@
 
 import { bandOpacities, barOpacities, lineWidths, pointRadii, pointStroke, shapePath } from "./marks.js";
 import { colourOf } from "./palette.js";
+import { newScale } from "./scales.js";
 import { arrowhead, circle, rectangle, segment } from "./strokes.js";
 import { axisTitle, labelType, numberText, shortened, smallType, widthOf } from "./words.js";
 
@@ -38,7 +39,13 @@ function swatch(layer, x, y, palette) {
     case "interval":
       return { path: line, stroke: colour, width: layer.weight === "strong" ? 5 : 1.8 };
     default:
-      return { path: line, stroke: colour, width: lineWidths[layer.weight] + 0.4, dashed: layer.dashed, opacity };
+      return {
+        path: line,
+        stroke: colour,
+        width: lineWidths[layer.weight] + 0.4,
+        dashed: layer.dashed,
+        opacity,
+      };
   }
 }
 
@@ -80,7 +87,7 @@ export function colourBar({ chart, box, colour, colourDomain, palette }, y) {
   );
   const length = Math.min(120, box.width / 3);
   const right = box.left + box.width - widthOf(ends[1], smallType, palette) - 5;
-  const valueAtShare = (chart.colour.log ? d3.scaleLog() : d3.scaleLinear()).domain(colourDomain).invert;
+  const valueAtShare = newScale(colourDomain, chart.colour.log).invert;
   const edge = (/** @type {number} */ i) => right - length + (length * i) / 24;
   const start = edge(0) - 5;
   const titleEnd = start - widthOf(ends[0], smallType, palette) - 10;

@@ -28,7 +28,9 @@ function onPress(parent, selector, action) {
  */
 function colourNames(element, figure, palette) {
   const layers = figure.charts.flatMap((chart) => chart.layers);
-  for (const name of /** @type {NodeListOf<MathMLElement>} */ (element.querySelectorAll("math [data-name]"))) {
+  for (const name of /** @type {NodeListOf<MathMLElement>} */ (
+    element.querySelectorAll("math [data-name]")
+  )) {
     for (const layer of layers) {
       const part = layer.parts.find(({ label }) => label === name.dataset.name || label === name.textContent);
       if (part) name.style.color = noteColour(layer, part, palette);

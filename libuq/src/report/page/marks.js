@@ -3,7 +3,7 @@
 import { drawingStrokes } from "./drawing.js";
 import { flowStrokes } from "./flow.js";
 import { colourOf } from "./palette.js";
-import { cellEdges, lengthwise } from "./scales.js";
+import { cellEdges, lengthwise, newScale } from "./scales.js";
 import { arrowhead, circle, rectangle, segment, snap } from "./strokes.js";
 import { smallType, widthOf } from "./words.js";
 
@@ -69,7 +69,9 @@ export function placing(layer, frame) {
  */
 export function linePath(layer, frame, count = layer.x.length) {
   const { x, y } = placing(layer, frame);
-  const line = /** @type {import("d3").Line<number>} */ (d3.line())
+  /** @type {import("d3").Line<number>} */
+  const line = d3.line();
+  line
     .defined((i) => !Number.isNaN(layer.x[i] + layer.y[i]))
     .x((i) => snap(x(layer.x[i])))
     .y((i) => snap(y(layer.y[i])));
@@ -113,7 +115,9 @@ export function pointStroke({ shape, weight }, path, colour, paper) {
   const opacity = weight === "faint" ? 0.5 : 1;
   if (shape === "cross" || shape === "tick") return { path, stroke: colour, width: 2, opacity };
   if (shape === "ring") return { path, stroke: colour, fill: paper, width: 1.8, opacity };
-  return weight === "faint" ? { path, fill: colour, opacity } : { path, fill: colour, stroke: paper, width: 1 };
+  return weight === "faint"
+    ? { path, fill: colour, opacity }
+    : { path, fill: colour, stroke: paper, width: 1 };
 }
 
 /**
@@ -198,12 +202,10 @@ function ringsOf(layer, frame, level) {
   const values = Array.from(layer.value, (value) => (Number.isNaN(value) ? -Infinity : value));
   const outline = d3.contours().size([layer.x.length, layer.y.length]).contour(values, level);
   const spread = (/** @type {Numbers} */ centres, /** @type {Scale} */ scale) =>
-    d3
-      .scaleLinear()
-      .domain([0.5, centres.length - 0.5])
-      .range([scale(centres[0]), scale(centres[centres.length - 1])]);
+    newScale([0.5, centres.length - 0.5]).range([scale(centres[0]), scale(centres[centres.length - 1])]);
   const [x, y] = [spread(layer.x, frame.x), spread(layer.y, frame.y)];
-  const inside = (/** @type {number[]} */ [i, j]) => i > 0 && j > 0 && i < layer.x.length && j < layer.y.length;
+  const inside = (/** @type {number[]} */ [i, j]) =>
+    i > 0 && j > 0 && i < layer.x.length && j < layer.y.length;
   // A ring is closed along the edge of the grid, where a contour has no line.
   return outline.coordinates
     .flat()
@@ -226,7 +228,9 @@ function ringsPath(rings) {
 /** @type {Record<Mark, (layer: Layer, frame: Frame, colour: string) => Stroke[]>} */
 const painters = {
   line(layer, frame, colour) {
-    const crowd = frame.chart.layers.filter((other) => other.mark === "line" && other.weight === layer.weight);
+    const crowd = frame.chart.layers.filter(
+      (other) => other.mark === "line" && other.weight === layer.weight,
+    );
     const faint = Math.min(0.55, 1.9 / Math.sqrt(crowd.length));
     const opacity = layer.moving ? 0.14 : layer.weight === "faint" ? faint : 1;
     const width = lineWidths[layer.weight] * (crowd.length > 5 && layer.weight === "normal" ? 0.7 : 1);
@@ -246,12 +250,16 @@ const painters = {
   },
 
   band(layer, frame, colour) {
-    const area = /** @type {import("d3").Area<number>} */ (d3.area())
+    /** @type {import("d3").Area<number>} */
+    const area = d3.area();
+    area
       .defined((i) => !Number.isNaN(layer.x[i] + layer.y[i] + layer.y2[i]))
       .x((i) => snap(frame.x(layer.x[i])))
       .y0((i) => snap(frame.y(layer.y[i])))
       .y1((i) => snap(frame.y(layer.y2[i])));
-    return [{ path: area(d3.range(layer.x.length)) ?? "", fill: colour, opacity: bandOpacities[layer.weight] }];
+    return [
+      { path: area(d3.range(layer.x.length)) ?? "", fill: colour, opacity: bandOpacities[layer.weight] },
+    ];
   },
 
   bars(layer, frame, colour) {
@@ -311,7 +319,8 @@ const painters = {
     /** @type {Words[]} */
     const labels = layer.text.flatMap((text, item) => {
       const [x1, y1, x2, y2] = cell(item);
-      if (Number.isNaN(layer.value[item]) || widthOf(text, smallType, frame.palette) > Math.abs(x2 - x1)) return [];
+      if (Number.isNaN(layer.value[item]) || widthOf(text, smallType, frame.palette) > Math.abs(x2 - x1))
+        return [];
       const fill = d3.lab(frame.colour(layer.value[item])).l > 58 ? "#111" : "#fff";
       return [{ text, x: (x1 + x2) / 2, y: (y1 + y2) / 2, anchor: "middle", fill }];
     });
@@ -339,7 +348,11 @@ const painters = {
       return segment(2 * x - tipX, 2 * y - tipY, tipX, tipY) + head;
     };
     const opacity = layer.weight === "faint" ? 0.45 : 0.9;
-    return byColour(layer, frame, layer.x.length, pathOf).map(([stroke, path]) => ({ path, stroke, opacity }));
+    return byColour(layer, frame, layer.x.length, pathOf).map(([stroke, path]) => ({
+      path,
+      stroke,
+      opacity,
+    }));
   },
 
   text(layer, frame, colour) {

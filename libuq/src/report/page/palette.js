@@ -50,7 +50,8 @@ export function colourOf(layer, palette) {
  * @returns {(share: number) => string}
  */
 export function colourRamp(mark, diverging, palette) {
-  if (diverging) return d3.piecewise(d3.interpolateLab, [palette.inks.bench, palette.grid, palette.inks.model]);
+  if (diverging)
+    return d3.piecewise(d3.interpolateLab, [palette.inks.bench, palette.grid, palette.inks.model]);
   if (mark === "heat") return d3.interpolateViridis;
   // Thin marks must stand out from the paper at both ends.
   return (share) => d3.interpolateViridis(palette.dark ? 0.3 + 0.7 * share : 0.75 * (1 - share));

@@ -126,14 +126,19 @@ function stageLayout([stage, ...monitors], { top, width }, palette) {
 function layOut({ charts, columns }, area, palette) {
   if (charts.length > 1 && isStage(charts[0]) && area.width > 640) return stageLayout(charts, area, palette);
   const wanted = columns || (charts.length === 4 ? 2 : Math.min(3, charts.length));
-  const count = Math.max(1, Math.min(wanted, Math.floor((area.width + gutter.across) / (narrowest + gutter.across))));
+  const count = Math.max(
+    1,
+    Math.min(wanted, Math.floor((area.width + gutter.across) / (narrowest + gutter.across))),
+  );
   const width = (area.width - (count - 1) * gutter.across) / count;
   /** @type {Panel[]} */
   const panels = [];
   let top = area.top;
   for (const [i, chart] of charts.entries()) {
     if (i > 0 && i % count === 0) top = bottomOf(panels) + gutter.down;
-    panels.push(panelOf(chart, { left: (i % count) * (width + gutter.across), top, width, height: 0 }, palette));
+    panels.push(
+      panelOf(chart, { left: (i % count) * (width + gutter.across), top, width, height: 0 }, palette),
+    );
   }
   return aligned(panels);
 }
@@ -235,7 +240,12 @@ function titleStrokes({ frame, cell }) {
  */
 export function clipOf({ box, chart }) {
   const spare = chart.layers.some((layer) => layer.mark === "flow") ? 0 : 3;
-  return { left: box.left - spare, top: box.top - spare, width: box.width + 2 * spare, height: box.height + 2 * spare };
+  return {
+    left: box.left - spare,
+    top: box.top - spare,
+    width: box.width + 2 * spare,
+    height: box.height + 2 * spare,
+  };
 }
 
 /**

@@ -104,13 +104,22 @@ function domainOf(chart, side) {
 }
 
 /**
+ * @param {number[]} domain
+ * @param {boolean} log
+ * @returns {Scale} Onto 0 to 1.
+ */
+export function newScale(domain, log = false) {
+  return /** @type {Scale} */ ((log ? d3.scaleLog() : d3.scaleLinear()).domain(domain));
+}
+
+/**
  * Its range is left to be set.
  * @param {Chart} chart
  * @param {Side} side
  * @returns {Scale}
  */
 export function scaleOf(chart, side) {
-  return (chart[side].log ? d3.scaleLog() : d3.scaleLinear()).domain(domainOf(chart, side));
+  return newScale(domainOf(chart, side), chart[side].log);
 }
 
 /**
@@ -129,11 +138,14 @@ export function coloursOf(chart, palette) {
   if (!extent) return { colour: () => palette.inks.neutral, colourDomain: null };
   /** @type {[number, number]} */
   const domain = [chart.colour.min ?? extent[0], chart.colour.max ?? extent[1]];
-  const share = (chart.colour.log ? d3.scaleLog() : d3.scaleLinear()).domain(domain).clamp(true);
+  const share = newScale(domain, chart.colour.log);
   const ramp = colourRamp(coloured[0].mark, domain[0] < 0 && domain[0] === -domain[1], palette);
   // Marks of one colour share a path, so a limited number of shades keeps pictures small.
   const shades = d3.quantize(ramp, 65);
-  return { colour: (value) => shades[Math.round(share(value) * 64)], colourDomain: domain };
+  return {
+    colour: (value) => shades[Math.round(Math.max(0, Math.min(1, share(value) || 0)) * 64)],
+    colourDomain: domain,
+  };
 }
 
 /**

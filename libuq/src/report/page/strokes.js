@@ -35,7 +35,9 @@ export function segment(x1, y1, x2, y2) {
  * @returns {string}
  */
 export function rectangle(x1, y1, x2, y2) {
-  return Number.isNaN(x1 + y1 + x2 + y2) ? "" : `M${snap(x1)},${snap(y1)}H${snap(x2)}V${snap(y2)}H${snap(x1)}Z`;
+  return Number.isNaN(x1 + y1 + x2 + y2)
+    ? ""
+    : `M${snap(x1)},${snap(y1)}H${snap(x2)}V${snap(y2)}H${snap(x1)}Z`;
 }
 
 /**

@@ -117,7 +117,13 @@ interface Box {
   height: number;
 }
 
-type Scale = import("d3").ScaleContinuousNumeric<number, number>;
+/** What the page uses of D3's continuous scales. */
+interface Scale {
+  (value: number): number;
+  domain(): number[];
+  range(ends: number[]): Scale;
+  invert(value: number): number;
+}
 
 /** A chart in its place. */
 interface Frame {
