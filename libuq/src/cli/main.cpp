@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <csignal>
 #include <iostream>
 #include <map>
 
@@ -48,6 +49,7 @@ int dispatch(int argc, char** argv) {
 }  // namespace uq::cli
 
 int main(int argc, char** argv) {
+  std::signal(SIGXFSZ, SIG_IGN);  // A limit on file size then gives an error like a full disk, not a kill.
   try {
     return uq::cli::dispatch(argc, argv);
   } catch (const uq::InputError& error) {
