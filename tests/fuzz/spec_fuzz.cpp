@@ -1,6 +1,8 @@
 // Any text is an experiment whose parameters can be drawn, or an `InputError` with a remedy.
-// Sources: spec/*.cpp units/*.cpp sampling/*.cpp expr/syntax.cpp text/error.cpp text/suggest.cpp
-// text/hash.cpp Libraries: -lnettle Seeds: models/*.toml experiments/*.toml tests/cases/*/*.toml
+// Sources: spec/*.cpp units/*.cpp sampling/*.cpp bench/*.cpp expr/syntax.cpp
+// Sources: text/error.cpp text/suggest.cpp text/hash.cpp
+// Libraries: -lnettle -lcsv -lmagic
+// Seeds: models/*.toml experiments/*.toml tests/cases/*/*.toml
 
 #include <algorithm>
 #include <cstdint>

@@ -169,6 +169,27 @@ TEST_CASE("A family stated by its mean and sd has them") {
   }
 }
 
+TEST_CASE("Samples come from a table by whole rows, which bounds remove") {
+  const uq::test::Scratch folder;
+  folder.write("parts.csv", "bore size (mm);mass\r\n10,5;1\r\n20,5;2\r\n30,5;3\r\n40,5;4\r\n");
+  const std::string bore =
+      "parameters.bore = { dist = 'samples', file = 'parts.csv', column = 'bore size' }\n";
+  const auto with_mass = [&](const std::string& keys) {
+    return load_text(bore + "parameters.mass = { dist = 'samples', file = 'parts.csv', " + keys + " }",
+                     folder / "x.toml");
+  };
+  const Experiment experiment = with_mass("column = 'mass', unit = 'g', min = '2 g'");
+  CHECK(nominal(experiment, "bore") == Approx(0.0305));
+  CHECK(experiment.inputs.size() == 2);
+  const Eigen::MatrixXd draws = uq::sampling::Sampler{experiment.drawn(), {}}.draw({}, {0, 50});
+  for (Eigen::Index row = 0; row < draws.rows(); ++row) {
+    REQUIRE(draws(row, 0) == Approx(10 * draws(row, 1) + 0.0005));
+    REQUIRE(draws(row, 1) >= 0.002);
+  }
+  CHECK_THROWS_WITH(with_mass("column = 'mas'"), Says("x.toml:2") && Says("did you mean 'mass'"));
+  CHECK_THROWS_WITH(with_mass("column = 'mass', min = 9"), Says("no row"));
+}
+
 TEST_CASE("Line ends and a byte-order mark change nothing") {
   std::string text = "\xef\xbb\xbf";
   for (const char c : base_model) text += c == '\n' ? "\r\n" : std::string(1, c);

@@ -204,6 +204,19 @@ Eigen::MatrixXd Sampler::from_normals(const Eigen::MatrixXd& normals, int thread
   return values;
 }
 
+Eigen::MatrixXd Sampler::from_shares(Eigen::MatrixXd shares) const {
+  if (shares.size() == 0) return shares;
+  for (const Group& group : parts_->groups) parts_->from_shares(group, {shares, 0, shares.rows()});
+  return shares;
+}
+
+Eigen::MatrixXd Sampler::scores(Eigen::MatrixXd normals) const {
+  for (const Group& group : parts_->groups) {
+    if (!group.table && normals.size() > 0) correlate(group, {normals, 0, normals.rows()});
+  }
+  return normals;
+}
+
 Eigen::MatrixXd Sampler::to_normals(const Eigen::MatrixXd& values) const {
   constexpr double farthest = 40;  // Stands for a value at or past an end of its range.
   Eigen::MatrixXd normals = Eigen::MatrixXd::Zero(values.rows(), size());

@@ -40,6 +40,12 @@ class Sampler {
   /// tables).
   [[nodiscard]] Eigen::MatrixXd from_normals(const Eigen::MatrixXd& normals, int threads = 0) const;
 
+  /// The same from Phi of those normals, on one thread.
+  [[nodiscard]] Eigen::MatrixXd from_shares(Eigen::MatrixXd shares) const;
+
+  /// The correlated normal scores that independent standard normals stand for.
+  [[nodiscard]] Eigen::MatrixXd scores(Eigen::MatrixXd normals) const;
+
   /// The inverse of `from_normals`. A discrete value maps to the middle of its step.
   [[nodiscard]] Eigen::MatrixXd to_normals(const Eigen::MatrixXd& values) const;
 

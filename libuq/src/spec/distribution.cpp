@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "bench/labels.hpp"
 #include "spec/inputs.hpp"
 #include "spec/readers.hpp"
 
@@ -124,13 +125,17 @@ void read_choices(const Table& table, Alike& alike, sampling::Distribution& dist
   }
 }
 
+/// By its name, with or without its unit.
+const bench::Channel& find_column(const std::vector<bench::Channel>& columns, const Value& name) {
+  const std::string plain = bench::identifier(bench::read_label(name.text()).name);
+  const auto found = std::ranges::find(columns, plain, &bench::Channel::name);
+  return found != columns.end() ? *found : columns[name.one_of(names_of(columns))];
+}
+
 void read_samples(const Table& table, Alike& alike, Inputs& inputs, sampling::Distribution& distribution) {
   const SampleTable& source = inputs.samples(table.at("file"));
   const Value name = table.at("column");
-  const std::size_t place = name.is_text()
-                                ? name.one_of(names_of(source.columns))
-                                : name.whole(1, static_cast<std::int64_t>(source.columns.size())) - 1;
-  const bench::Channel& column = source.columns[place];
+  const bench::Channel& column = find_column(source.columns, name);
   std::vector<double> values = column.values;
   if (column.unit) alike.admit(name, {1, *column.unit});
   if (const std::optional<Value> stated = table.find("unit")) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "spec/figures.hpp"
 #include "spec/inputs.hpp"
 #include "spec/readers.hpp"
 
@@ -25,6 +26,7 @@ Experiment read_experiment(const NodePointer& document, const std::filesystem::p
   read_parameters(experiment, inputs);
   read_equations(experiment);
   read_studies(experiment);
+  read_figures(experiment.document);  // For its errors.
   return experiment;
 }
 

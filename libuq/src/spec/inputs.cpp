@@ -6,6 +6,7 @@
 #include <array>
 #include <fstream>
 
+#include "bench/import.hpp"
 #include "spec/limits.hpp"
 #include "text/hash.hpp"
 #include "text/suggest.hpp"
@@ -37,6 +38,17 @@ void check_exists(const fs::path& file, const Location& named_at) {
   if (!fs::exists(file, error)) {
     throw InputError(named_at, fmt::format("there is no file '{}'", file.string()), nearest_file(file));
   }
+}
+
+std::vector<bench::Channel> read_columns(const fs::path& file, const Location& named_at) {
+  std::error_code error;
+  const std::uintmax_t size = fs::file_size(file, error);
+  std::ifstream bytes{file, std::ios::binary};
+  if (error || !bytes || size > most_samples_bytes) {
+    throw InputError(named_at, fmt::format("cannot read '{}' as a table of samples", file.string()),
+                     fmt::format("give a readable text file of at most {} MB", most_samples_bytes >> 20));
+  }
+  return std::move(bench::read_text_log(bytes, file.string(), size, {.table = true}).at(0).run.channels);
 }
 
 /// `chain` holds the files that led to `model`.
@@ -96,7 +108,7 @@ const SampleTable& Inputs::samples(const Value& file) {
   const fs::path path = file.path();
   if (const auto known = tables_.find(path); known != tables_.end()) return known->second;
   check_exists(path, file.where());
-  SampleTable table{{}, text::sha256_of_file(path)};
+  SampleTable table{read_columns(path, file.where()), text::sha256_of_file(path)};
   files_.push_back({path, table.sha256});
   return tables_[path] = std::move(table);
 }

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 #include <vector>
 
@@ -80,7 +81,8 @@ Dimension operator/(const Dimension& a, const Dimension& b) { return a * b.pow(-
 bool operator==(const Dimension& a, const Dimension& b) { return total_power(a / b) < power_rounding; }
 
 bool Unit::stated() const {
-  return !text.empty() && text != "%" && text != "percent" && text != "ppm" && text != "ppb" && text != "‰";
+  constexpr std::string_view plain[] = {"", "1", "%", "percent", "‰", "ppm", "ppb"};
+  return std::ranges::find(plain, text) == std::end(plain);
 }
 
 Unit Unit::si() const {

@@ -1,0 +1,96 @@
+#pragma once
+
+#include <Eigen/Core>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "results/estimates.hpp"
+#include "results/named.hpp"
+#include "results/provenance.hpp"
+
+// What `uq risk` finds. Everything is SI, and NaN is undefined.
+namespace uq::results {
+
+struct Probability {
+  enum class Method : std::uint8_t {
+    count,
+    importance,  // Importance sampling around the failures that a search found.
+    subset,      // Repeated subset simulations.
+    search,      // Subset simulation found no failure. The bound is the probability of its last level.
+    exact,       // Nothing is random.
+  };
+  Method method = Method::count;
+  double value = undefined;
+  double low = undefined;  // The central 95 %.
+  double high = undefined;
+  double at_least = undefined;  // One-sided 95 % bounds, which give the verdict.
+  double at_most = undefined;
+  double variation = undefined;  // The standard error over the value.
+  std::uint64_t counted = 0;     // Plain draws, and the failures among them.
+  std::uint64_t failures = 0;
+};
+
+constexpr std::string_view name(Probability::Method method) {
+  constexpr std::string_view names[] = {"counting", "importance sampling", "subset simulation", "search",
+                                        "exact"};
+  return names[static_cast<std::size_t>(method)];
+}
+
+/// One parameter among the failing machines.
+struct Trait {
+  std::size_t parameter = 0;
+  double median = undefined;
+  double low = undefined;  // Their central 90 %.
+  double high = undefined;
+  double shift = 0;     // The mean of its normal score, which is 0 over all machines,
+  double spread = 1;    // and the sd of that, which is 1.
+  double strength = 0;  // How far those two set the failing machines apart: a Kullback-Leibler divergence.
+};
+
+/// One machine and its run.
+struct Witness {
+  Eigen::RowVectorXd parameters;
+  Eigen::RowVectorXd scores;  // Each parameter's normal score.
+  Eigen::RowVectorXd measures;
+  std::uint32_t machine = 0;  // The number whose noise it meets.
+  Eigen::MatrixXd traces;     // Times by states.
+};
+
+struct RequirementRisk {
+  std::string name;
+  std::string holds;
+  double share = 0;
+  Outcome outcome = Outcome::undecided;
+  Probability failure;
+  std::uint64_t evaluations = 0;
+  bool yes_or_no = false;     // The condition has no margin to follow.
+  double absent = undefined;  // The share of failures in which a measure was absent.
+  Eigen::MatrixXd failures;   // The parameters of a sample of failing machines, one a row.
+  std::vector<Trait> traits;  // Strongest first.
+  std::optional<Witness> likeliest;
+  std::string trace_command;  // Runs the likeliest.
+};
+
+struct Risk {
+  std::string title;
+  Provenance provenance;
+  std::string setup;
+  double precision = 0;
+  std::uint64_t budget = 0;  // Of evaluations, for each requirement.
+  double tolerance = 0;
+  bool noise = false;
+  std::vector<Named> parameters;  // The drawn ones.
+  std::vector<Named> measures;
+  std::vector<Named> states;
+  std::vector<double> times;
+  Display time;
+  Eigen::MatrixXd ordinary;  // The parameters of some machines, drawn as they come.
+  Witness typical;           // Every parameter at its median.
+  std::vector<RequirementRisk> requirements;
+  std::vector<std::string> warnings;  // Whole sentences.
+};
+
+}  // namespace uq::results
