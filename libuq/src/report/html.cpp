@@ -42,11 +42,22 @@ bool starts_as_number(std::string_view text) {
 bool holds_numbers(const Table& table, std::size_t column) {
   int balance = 0;
   for (const std::vector<Cell>& row : table.rows) {
-    if (column >= row.size() || row[column].text.empty() || row[column].text == "–") continue;
+    if (column >= row.size() || row[column].text.empty() || row[column].text == "-") continue;
     if (row[column].text.size() > 40) return false;
     balance += starts_as_number(row[column].text) ? 1 : -1;
   }
   return column > 0 && balance > 0;
+}
+
+/// With a true minus sign before each negative number.
+std::string cell_html(const std::string& text) {
+  std::string shown;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    const bool opens = i == 0 || text[i - 1] == ' ' || text[i - 1] == '(';
+    const bool minus = text[i] == '-' && opens && (text.size() == 1 || starts_as_number(text.substr(i, 2)));
+    shown += minus ? (text.size() == 1 ? "–" : "−") : text.substr(i, 1);
+  }
+  return escape_html(shown);
 }
 
 class Writer {
@@ -107,7 +118,7 @@ class Writer {
       put(R"(<tr><th scope="row">{}</th>)", row.empty() ? "" : escape_html(row[0].text));
       for (std::size_t i = 1; i < table.columns.size(); ++i) {
         const Cell cell = i < row.size() ? row[i] : Cell{};
-        put(R"(<td class="{} {}">{}</td>)", alignment[i], tone_class(cell.tone), escape_html(cell.text));
+        put(R"(<td class="{} {}">{}</td>)", alignment[i], tone_class(cell.tone), cell_html(cell.text));
       }
       put("</tr>\n");
     }

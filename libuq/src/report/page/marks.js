@@ -12,6 +12,17 @@ export const bandOpacities = { faint: 0.16, normal: 0.3, strong: 0.5 };
 export const barOpacities = { faint: 0.3, normal: 0.85, strong: 1 };
 export const pointRadii = { faint: 2.2, normal: 3.8, strong: 5 };
 
+const gappedLine = d3.line().defined(([x, y]) => !Number.isNaN(x + y));
+
+/**
+ * @param {number} x
+ * @param {number} y
+ * @returns {[number, number]}
+ */
+function pixelAt(x, y) {
+  return [snap(x), snap(y)];
+}
+
 /**
  * The pixels between one category and the next, or 0 if the chart has none.
  * @param {Frame} frame
@@ -69,13 +80,8 @@ export function placing(layer, frame) {
  */
 export function linePath(layer, frame, count = layer.x.length) {
   const { x, y } = placing(layer, frame);
-  /** @type {import("d3").Line<number>} */
-  const line = d3.line();
-  line
-    .defined((i) => !Number.isNaN(layer.x[i] + layer.y[i]))
-    .x((i) => snap(x(layer.x[i])))
-    .y((i) => snap(y(layer.y[i])));
-  return line(d3.range(count)) ?? "";
+  const points = d3.range(count).map((i) => pixelAt(x(layer.x[i]), y(layer.y[i])));
+  return gappedLine(points) ?? "";
 }
 
 /**
@@ -221,8 +227,7 @@ function ringsOf(layer, frame, level) {
  * @returns {string}
  */
 function ringsPath(rings) {
-  const line = d3.line().defined(([x]) => !Number.isNaN(x));
-  return rings.map((ring) => line(ring) ?? "").join("");
+  return rings.map((ring) => gappedLine(ring) ?? "").join("");
 }
 
 /** @type {Record<Mark, (layer: Layer, frame: Frame, colour: string) => Stroke[]>} */
@@ -250,16 +255,12 @@ const painters = {
   },
 
   band(layer, frame, colour) {
-    /** @type {import("d3").Area<number>} */
-    const area = d3.area();
-    area
-      .defined((i) => !Number.isNaN(layer.x[i] + layer.y[i] + layer.y2[i]))
-      .x((i) => snap(frame.x(layer.x[i])))
-      .y0((i) => snap(frame.y(layer.y[i])))
-      .y1((i) => snap(frame.y(layer.y2[i])));
-    return [
-      { path: area(d3.range(layer.x.length)) ?? "", fill: colour, opacity: bandOpacities[layer.weight] },
-    ];
+    const points = Array.from(layer.x, (x, i) => pixelAt(frame.x(x), frame.y(layer.y[i])));
+    const area = d3
+      .area()
+      .defined(([x, y], i) => !Number.isNaN(x + y + layer.y2[i]))
+      .y0((_, i) => snap(frame.y(layer.y2[i])));
+    return [{ path: area(points) ?? "", fill: colour, opacity: bandOpacities[layer.weight] }];
   },
 
   bars(layer, frame, colour) {

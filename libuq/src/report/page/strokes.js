@@ -80,7 +80,7 @@ function writeSvg(group, words) {
     .attr("fill", words.fill)
     .attr("text-anchor", words.anchor ?? "start")
     .attr("font-size", words.size ?? smallType)
-    .attr("font-weight", words.bold ? 600 : null);
+    .attr("font-weight", () => (words.bold ? 600 : null));
   if (words.halo) text.attr("stroke", words.halo).attr("stroke-width", 3).attr("paint-order", "stroke");
 }
 
@@ -106,12 +106,12 @@ export function sketchOnSvg(parent, { clip, strokes }) {
         .append("path")
         .attr("d", stroke.path)
         .attr("fill", stroke.fill ?? "none")
-        .attr("fill-opacity", (stroke.fill && stroke.opacity) || null)
-        .attr("stroke", stroke.stroke ?? null)
-        .attr("stroke-opacity", (stroke.stroke && stroke.opacity) || null)
-        .attr("stroke-width", stroke.width ?? null)
-        .attr("stroke-dasharray", stroke.dashed ? dashes.join(" ") : null)
-        .attr("shape-rendering", stroke.crisp ? "crispEdges" : null);
+        .attr("fill-opacity", () => (stroke.fill && stroke.opacity) || null)
+        .attr("stroke", () => stroke.stroke ?? null)
+        .attr("stroke-opacity", () => (stroke.stroke && stroke.opacity) || null)
+        .attr("stroke-width", () => stroke.width ?? null)
+        .attr("stroke-dasharray", () => (stroke.dashed ? dashes.join(" ") : null))
+        .attr("shape-rendering", () => (stroke.crisp ? "crispEdges" : null));
     }
   }
   return node;
