@@ -86,6 +86,18 @@ TEST_CASE("Only a unit is taken from a name") {
   }
 }
 
+TEST_CASE("A header in capitals keeps the units that it cannot have changed") {
+  const auto imported =
+      import_one("TIME [MS],SPEED [M/S],CURRENT [A],VOLTAGE [MV]\n0,1,1,1\n500,\uFF12\uFF0E\uFF15,1,1\n");
+  CHECK(imported.run.time == Values{0, 0.5});
+  CHECK(channels_of(imported) == Names{"SPEED:m/s", "CURRENT:A", "VOLTAGE_MV"});
+  CHECK(imported.run.channels[0].values == Values{1, 2.5});
+}
+
+TEST_CASE("A first row whose time is spoilt is not lost in silence") {
+  CHECK_THAT(notes_of(import_one("t,x\n0.o,1\n1,2\n2,3\n")), Says("skipped line 2"));
+}
+
 TEST_CASE("A column is chosen by name, long name or position, and a flag overrides its unit") {
   const std::string text = "Time,Run 1: Shaft angle\nt,phi\ns,deg\n0,180\n1,360\n";
   const std::string column =

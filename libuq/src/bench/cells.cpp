@@ -38,6 +38,19 @@ std::size_t group_mark(std::string_view text, char decimal) {
   return 0;
 }
 
+/// In UTF-8, the full-width forms of ' ' to '_' are these two bytes, then the character plus 0x60.
+constexpr std::string_view full_width_lead = "\xEF\xBC";
+
+std::string narrowed(std::string_view cell) {
+  std::string narrow;
+  while (!cell.empty()) {
+    const bool wide = cell.size() > 2 && cell.starts_with(full_width_lead);
+    narrow += wide ? static_cast<char>(cell[2] - 0x60) : cell[0];
+    cell.remove_prefix(wide ? 3 : 1);
+  }
+  return narrow;
+}
+
 struct Reading {
   std::optional<double> value;
   bool grouped = false;
@@ -102,6 +115,12 @@ bool has_digit(std::string_view text) { return std::ranges::any_of(text, is_digi
 
 Spelling spelling_of(std::string_view cell) {
   constexpr std::size_t longest_number = 400;
+  if (cell.starts_with(full_width_lead) && cell.size() <= longest_number) {
+    const std::string narrow = narrowed(cell);
+    const Spelling spelling = narrow.starts_with(full_width_lead) ? Spelling() : spelling_of(narrow);
+    return spelling.unit.empty() ? Spelling{spelling.with_point, spelling.with_comma, spelling.grouped}
+                                 : Spelling();
+  }
   if (cell.size() > longest_number || !has_digit(cell)) return {};
   // Nearly every cell is a plain number whose point cannot be a mark between thousands.
   if (double value = 0; read_plain_number(cell, '.', value)) {

@@ -110,7 +110,8 @@ void take_every_column(const LogColumns& columns, const ColumnGroup& group, RunP
   for (const std::size_t column : group.members) {
     const Content content = columns.all[column].content;
     if (content == Content::text || content == Content::stamps) {
-      skipped.push_back(columns.describe(column));
+      const std::string& example = columns.all[column].example;
+      skipped.push_back(columns.describe(column) + (example.empty() ? "" : " (" + in_quotes(example) + ")"));
     } else {
       plan.channels.push_back({names.from(columns, column), {column, columns.all[column].label.unit}});
     }
@@ -179,10 +180,13 @@ std::vector<RunPlan> plan_runs(const LogColumns& columns, std::span<const Column
     if (options.channels.empty()) take_every_column(columns, group, plans.back());
   }
   take_named_columns(columns, groups, options, plans);
+  const std::string skipped = plans.front().notes.empty() ? "" : "; " + plans.front().notes.front();
   std::erase_if(plans, [](const RunPlan& plan) { return plan.channels.empty(); });
   if (plans.empty()) {
-    throw InputError({columns.file}, "has no column of numbers besides its time",
-                     "if that column is a channel, give the sample rate with --rate, such as --rate '1 kHz'");
+    throw InputError({columns.file}, "has no column of numbers besides its time" + skipped,
+                     skipped.empty()
+                         ? "if that column is a channel, give the sample rate, as in --rate '1 kHz'"
+                         : "write numbers plainly, as in -1.5");
   }
   return plans;
 }

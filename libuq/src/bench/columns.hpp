@@ -19,6 +19,7 @@ struct LogColumn {
   Label label;                       // The name of its channel, and its unit from wherever the log gives one.
   std::vector<std::string> aliases;  // Other names that the log has for it.
   std::string unknown_unit;          // What stands where its unit should.
+  std::string example;               // A cell of a column of text.
   Content content = Content::empty;  // This and the next two go by the first rows.
   bool increases = false;            // In nearly every row.
   bool counts = false;               // By one.

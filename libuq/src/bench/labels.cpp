@@ -75,6 +75,26 @@ std::optional<Label> unit_after_slash(std::string_view label) {
   return Label{name, std::move(unit)};
 }
 
+bool is_in_capitals(std::string_view text) {
+  return std::ranges::none_of(text, [](char c) { return c >= 'a' && c <= 'z'; });
+}
+
+/// A header in capitals has lost the case of its units: "TIME [S]", "SPEED [M/S]". An M in front of another
+/// symbol could be milli or mega, so that is no unit.
+std::optional<units::Unit> unit_in_capitals(std::string_view text, const std::string& about) {
+  std::string restored;
+  while (!text.empty()) {
+    const std::string_view symbol = text.substr(0, std::max<std::size_t>(text.find_first_of("*/^() "), 1));
+    const bool siemens = symbol == "S" && mentions(about, {"conduct", "admit"});
+    if (is_one_of(symbol, {"MV", "MA", "MN", "MW", "MJ", "NM", "MT", "MG"})) return std::nullopt;
+    const bool small = is_one_of(symbol, {"S", "MS", "US", "NS", "M", "MM", "CM", "KM", "UM", "MIN"}) ||
+                       (symbol == "H" && (restored.ends_with('/') || mentions(about, {"time"})));
+    restored += small && !siemens ? folded(symbol) : std::string(symbol);
+    text.remove_prefix(symbol.size());
+  }
+  return units::find_unit(restored);
+}
+
 /// In symbols, even if the log's unit was SI but spelt out: "V" for "Volt".
 units::Unit si_symbols(units::Unit unit) {
   if (unit.text != "Hz") unit.scale = 0;
@@ -101,6 +121,9 @@ std::optional<units::Unit> find_log_unit(std::string_view text, std::string_view
   if (text.find_first_not_of("0123456789.,+- ") == std::string_view::npos) return std::nullopt;
   if (text == "L" && !mentions(about, {"vol", "level", "water", "fuel", "tank"}) && !name.empty())
     return std::nullopt;
+  const bool shouted = about.size() > 3 && is_in_capitals(name) && is_in_capitals(text);
+  if (shouted || ((text == "S" || text == "MS") && mentions(about, {"time"})))
+    return unit_in_capitals(text, about);
   return units::find_unit(text);
 }
 

@@ -18,7 +18,8 @@ using DataRows = std::vector<const SampleRow*>;
 struct Census {
   Content content = Content::empty;
   NumberEvidence evidence;
-  std::string unit;  // Typed after most of its numbers.
+  std::string example;  // Of its text.
+  std::string unit;     // Typed after most of its numbers.
 };
 
 Census take_census(const DataRows& rows, std::size_t column) {
@@ -26,7 +27,8 @@ Census take_census(const DataRows& rows, std::size_t column) {
   std::map<CellKind, std::size_t> kinds;
   std::map<std::string_view, std::size_t> units;
   for (const SampleRow* row : rows) {
-    ++kinds[row->kind(column)];
+    if (++kinds[row->kind(column)] == 1 && row->kind(column) == CellKind::text)
+      census.example = row->cell(column);
     if (row->kind(column) != CellKind::number) continue;
     const Spelling spelling = spelling_of(row->cell(column));
     census.evidence.add(spelling);
@@ -85,6 +87,7 @@ void describe_columns(Layout& layout, const DataRows& rows, const ImportOptions&
     // Under an empty time column, LabVIEW has only the keys of later segments' headers.
     column.content =
         column.heading == "X_Value" && census.content == Content::text ? Content::empty : census.content;
+    if (column.content == Content::text) column.example = census.example;
     if (!census.unit.empty()) column.label.unit = find_log_unit(census.unit, column.label.name);
     find_trend(rows, index, layout.readers.emplace_back(census.evidence, whole, options.decimal, census.unit),
                column);
@@ -154,6 +157,13 @@ Layout find_layout(std::string_view head, const std::string& file, const ImportO
     layout.notes.push_back(fmt::format(
         "the table starts on line {}; {} rows of numbers above it were skipped", first.line, numbers_above));
   }
+  const auto spoilt = std::find_if(sample.rows.data(), &first, [&](const SampleRow& row) {
+    return header.line > 0 && row.line > header.line && !row.comment && row.cells.size() == body->width &&
+           is_value(row.kinds.back());
+  });
+  if (spoilt != &first)
+    layout.notes.push_back(
+        fmt::format("skipped line {}, below the header: {}", spoilt->line, in_quotes(spoilt->text)));
   return layout;
 }
 

@@ -7,20 +7,19 @@ namespace uq::bench {
 
 Extent extent_of(std::span<const double> values) {
   std::size_t gaps = 0;
-  double sum = 0;
+
   double least = std::numeric_limits<double>::infinity();
   double most = -least;
   for (const double value : values) {
-    if (std::isnan(value)) {
-      ++gaps;
-      continue;
-    }
-    sum += value;
-    least = std::min(least, value);
-    most = std::max(most, value);
+    gaps += std::isnan(value) ? 1 : 0;
+    // Branches, being rarely taken, are quicker than a chain of minima.
+    if (value < least) [[unlikely]]
+      least = value;
+    if (value > most) [[unlikely]]
+      most = value;
   }
   if (gaps == values.size()) return {gaps};
-  return {gaps, least, most, sum / static_cast<double>(values.size() - gaps)};
+  return {gaps, least, most};
 }
 
 Sampling sampling_of(std::span<const double> time) {

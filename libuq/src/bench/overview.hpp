@@ -14,7 +14,6 @@ struct Extent {
   std::size_t gaps = 0;
   double min = std::numeric_limits<double>::quiet_NaN();
   double max = std::numeric_limits<double>::quiet_NaN();
-  double mean = std::numeric_limits<double>::quiet_NaN();
 };
 
 Extent extent_of(std::span<const double> values);

@@ -2,7 +2,10 @@
 
 #include <csv.h>
 
+#include <fast_float/fast_float.h>
+
 #include <algorithm>
+#include <cmath>
 
 namespace uq::bench {
 
@@ -19,6 +22,7 @@ const Row& Splitter::first_row(std::string_view text) {
   row_.text = text.substr(0, length);
   row_.bytes = row_.text.size() + (row_.ended ? 1 : 0);
   row_.lines = 1;
+  row_.decimal = 0;
   const std::string_view start = trimmed(row_.text);
   row_.comment = start.starts_with('#') || start.starts_with('%') || start.starts_with("//");
   if (row_.comment) row_.text = start.substr(std::min(start.find_first_not_of(start.front()), start.size()));
@@ -29,6 +33,37 @@ const Row& Splitter::first_row(std::string_view text) {
   if (!quoted) split_plain();
   while (!row_.cells.empty() && row_.cells.back().empty()) row_.cells.pop_back();
   return row_;
+}
+
+// Each number ends where its parser stops, so nothing has to search for delimiters.
+[[gnu::flatten]] const Row* Splitter::row_of_numbers(std::string_view text, std::size_t width, char decimal) {
+  const fast_float::parse_options format(fast_float::chars_format::general, decimal);
+  const char* next = text.data();
+  const char* const end = next + text.size();
+  const auto skip_spaces = [&] {
+    while (next != end && *next == ' ') ++next;
+  };
+  row_.cells.resize(width);
+  row_.numbers.resize(width);
+  for (std::size_t column = 0; column < width; ++column) {
+    if (column > 0 && (next == end || *next++ != delimiter_)) return nullptr;
+    skip_spaces();
+    double number = 0;
+    const auto [after, error] = fast_float::from_chars_advanced(next, end, number, format);
+    if (error != std::errc() || !std::isfinite(number)) return nullptr;
+    row_.numbers[column] = number;
+    row_.cells[column] = {next, after};
+    next = after;
+  }
+  if (next != end && *next == delimiter_) ++next;
+  if (next == end || *next != '\n') return nullptr;
+  row_.text = {text.data(), next};
+  row_.bytes = row_.text.size() + 1;
+  row_.lines = 1;
+  row_.comment = false;
+  row_.ended = true;
+  row_.decimal = decimal;
+  return &row_;
 }
 
 void Splitter::split_plain() {

@@ -21,6 +21,8 @@ inline std::string_view trimmed(std::string_view text) {
 struct Row {
   std::string_view text;                // Without a comment's marker.
   std::vector<std::string_view> cells;  // Trimmed and unquoted, up to the last that is not empty.
+  std::vector<double> numbers;          // Of every cell, if `Splitter::row_of_numbers` made the row.
+  char decimal = 0;                     // That they were read with, or 0.
   std::size_t bytes = 0;                // With the line end.
   int lines = 1;                        // More if a quoted cell holds line ends.
   bool comment = false;
@@ -39,6 +41,9 @@ class Splitter {
 
   /// The row that `text` starts with. It lasts until the next call.
   const Row& first_row(std::string_view text);
+
+  /// The same, much sooner, if the row is just `width` plain numbers. Otherwise null.
+  const Row* row_of_numbers(std::string_view text, std::size_t width, char decimal);
 
  private:
   void split_plain();

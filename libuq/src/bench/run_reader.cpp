@@ -9,6 +9,8 @@
 namespace uq::bench {
 namespace {
 
+constexpr double no_number = std::numeric_limits<double>::quiet_NaN();
+
 /// The label of a spreadsheet's last rows.
 bool labels_a_summary(std::string_view cell) {
   const std::string word = folded(cell);
@@ -25,7 +27,7 @@ RunReader::RunReader(const Layout& layout, RunPlan plan, const ImportOptions& op
   for (const PlannedChannel& channel : plan_.channels) {
     const std::size_t column = channel.source.column;
     channels_.push_back({column, layout.readers[column]});
-    channels_.back().values.reserve(expected_rows);
+    reserve_column(channels_.back().values, expected_rows);
   }
   if (!plan_.time) {
     if (options.rate) timeline_.set_unit(1 / *options.rate);
@@ -47,8 +49,8 @@ RunReader::RunReader(const Layout& layout, RunPlan plan, const ImportOptions& op
 }
 
 void RunReader::take(const Row& row, std::int64_t line) {
-  const std::optional<double> time = read_time(row, line);
-  if (!time) {
+  const double time = read_time(row, line);
+  if (std::isnan(time)) {
     // Where runs stand side by side, those that have ended leave their cells empty.
     const bool ended =
         plan_.time && row.cell(clock_.column).empty() &&
@@ -56,19 +58,13 @@ void RunReader::take(const Row& row, std::int64_t line) {
     if (!ended) timeline_.add_timeless(line);
     return;
   }
-  if (!timeline_.add(*time, line)) return;
+  if (!timeline_.add(time, line)) return;
   for (ColumnReader& channel : channels_) {
-    double value = 0;
-    const std::string_view cell = row.cell(channel.column);
-    if (!read_plain_number(cell, channel.numbers.decimal(), value)) {
-      value = read_number(channel, cell, line).value_or(std::numeric_limits<double>::quiet_NaN());
-    }
-    channel.values.push_back(value);
+    channel.values.push_back(read_number(channel, row, line));
   }
 }
 
-std::optional<double> RunReader::read_number(ColumnReader& reader, std::string_view cell,
-                                             std::int64_t line) const {
+double RunReader::read_cell(ColumnReader& reader, std::string_view cell, std::int64_t line) const {
   double value = 0;
   switch (reader.numbers.read(cell, value)) {
     case NumberReader::Outcome::number:
@@ -91,11 +87,11 @@ std::optional<double> RunReader::read_number(ColumnReader& reader, std::string_v
           "give --decimal comma for the first, or --decimal point for the second");
     }
   }
-  return std::nullopt;
+  return no_number;
 }
 
 bool RunReader::is_sample(const Row& row) const {
-  if (double value = 0; read_plain_number(row.cell(0), '.', value)) return true;
+  if (double value = 0; row.decimal != 0 || read_plain_number(row.cell(0), '.', value)) return true;
   if (labels_a_summary(row.cell(0)) && layout_.numeric.front() == 0) return false;
   // A lone cell of text stands for a sample, so that those after it keep their times.
   return layout_.columns.all.size() == 1 || std::ranges::any_of(layout_.numeric, [&](std::size_t column) {
@@ -104,24 +100,24 @@ bool RunReader::is_sample(const Row& row) const {
          });
 }
 
-std::optional<double> RunReader::read_time(const Row& row, std::int64_t line) {
+double RunReader::read_time(const Row& row, std::int64_t line) {
   const auto count = static_cast<double>(timeline_.rows());
   const std::string_view cell = row.cell(clock_.column);
   switch (time_from_) {
     case TimeFrom::row_count:
-      return is_sample(row) ? std::optional(count) : std::nullopt;
+      return is_sample(row) ? count : no_number;
     case TimeFrom::interval_only:
       if (cell == layout_.interval->key) check_same_interval(row, line);
-      return cell.empty() ? std::optional(count) : std::nullopt;
+      return cell.empty() ? count : no_number;
     case TimeFrom::dates:
-      return read_date(row, line);
+      return read_date(row, line).value_or(no_number);
     case TimeFrom::numbers:
       break;
   }
-  const std::optional<double> value = read_number(clock_, cell, line);
-  if (!value) return std::nullopt;
-  if (time_origin_.empty()) start_clock(*value, cell);
-  return origin_ ? split_number(cell, clock_.numbers.decimal(), *value).since(*origin_) : *value;
+  const double value = read_number(clock_, row, line);
+  if (std::isnan(value)) return value;
+  if (time_origin_.empty()) start_clock(value, cell);
+  return origin_ ? split_number(cell, clock_.numbers.decimal(), value).since(*origin_) : value;
 }
 
 void RunReader::check_same_interval(const Row& row, std::int64_t line) const {
@@ -143,13 +139,12 @@ void RunReader::start_clock(double first, std::string_view cell) {
 std::optional<double> RunReader::read_date(const Row& row, std::int64_t line) {
   std::string_view cell = row.cell(clock_.column);
   if (!looks_like_stamp(cell)) return std::nullopt;
-  std::optional<Stamp> stamp;
   // A date in the column before belongs to a time of day.
   if (const std::string_view date = row.cell(clock_.column - 1); cell.find(':') <= 2 && date.find('-') == 4) {
     date_and_time_.assign(date).append(" ").append(cell);
     cell = date_and_time_;
   }
-  stamp = dates_.read(cell);
+  const std::optional<Stamp> stamp = dates_.read(cell);
   if (!stamp) {
     if (clock_.garbled++ == 0) clock_.example = cell;
     clock_.unreadable.add(line);

@@ -25,6 +25,8 @@ class RunReader {
 
   [[nodiscard]] std::size_t rows() const { return timeline_.rows(); }
 
+  [[nodiscard]] std::size_t channels() const { return channels_.size(); }
+
  private:
   enum class TimeFrom : std::uint8_t { numbers, dates, row_count, interval_only };
 
@@ -37,8 +39,13 @@ class RunReader {
     std::string example;
   };
 
-  std::optional<double> read_number(ColumnReader& reader, std::string_view cell, std::int64_t line) const;
-  std::optional<double> read_time(const Row& row, std::int64_t line);
+  // These three give NaN for none.
+  double read_number(ColumnReader& reader, const Row& row, std::int64_t line) const {
+    return row.decimal == reader.numbers.decimal() ? row.numbers[reader.column]
+                                                   : read_cell(reader, row.cell(reader.column), line);
+  }
+  double read_cell(ColumnReader& reader, std::string_view cell, std::int64_t line) const;
+  double read_time(const Row& row, std::int64_t line);
   std::optional<double> read_date(const Row& row, std::int64_t line);
   void check_same_interval(const Row& row, std::int64_t line) const;
   void start_clock(double first, std::string_view cell);

@@ -90,9 +90,38 @@ std::size_t expected_rows(const Layout& layout, std::uintmax_t size) {
   return static_cast<std::size_t>(static_cast<double>(size) / shortest_row) + 1;
 }
 
+/// Splits rows, the quick way for as long as that mostly works.
+class RowSplitter {
+ public:
+  RowSplitter(const Layout& layout, std::size_t columns_wanted)
+      : splitter_(layout.delimiter),
+        width_(layout.columns.all.size()),
+        decimal_(layout.readers.front().decimal()) {
+    // To skip a cell costs a third of reading it.
+    if (3 * columns_wanted < width_ || decimal_ == layout.delimiter) patience_ = 0;
+  }
+
+  const Row& first_row(std::string_view text) {
+    if (patience_ > 0) {
+      const Row* row = splitter_.row_of_numbers(text, width_, decimal_);
+      patience_ += row != nullptr ? 1 : -2;
+      if (row != nullptr) return *row;
+    }
+    return splitter_.first_row(text);
+  }
+
+ private:
+  Splitter splitter_;
+  std::size_t width_;
+  char decimal_;
+  std::int64_t patience_ = 200;
+};
+
 void read_rows(TextSource& source, const Layout& layout, std::uintmax_t size, const Progress& progress,
                RowCheck& check, std::deque<RunReader>& readers) {
-  Splitter splitter(layout.delimiter);
+  std::size_t columns_wanted = 0;
+  for (const RunReader& reader : readers) columns_wanted += reader.channels() + 1;
+  RowSplitter splitter(layout, columns_wanted);
   std::uintmax_t reported = source.bytes_read();
   source.consume(layout.offset);
   for (std::int64_t line = layout.line; !source.text().empty();) {

@@ -1,10 +1,23 @@
 #include "bench/timeline.hpp"
 
 #include <fmt/format.h>
+#include <sys/mman.h>
 
 #include <cmath>
+#include <memory>
 
 namespace uq::bench {
+
+void reserve_column(std::vector<double>& values, std::size_t rows) {
+  constexpr std::size_t huge_page = std::size_t{2} << 20;
+  values.reserve(rows);
+  void* start = values.data();
+  std::size_t bytes = rows * sizeof(double);
+  // Only where the last page, which is part empty, is a small share of the whole.
+  if (bytes >= 8 * huge_page && std::align(huge_page, huge_page, start, bytes) != nullptr) {
+    madvise(start, bytes / huge_page * huge_page, MADV_HUGEPAGE);
+  }
+}
 
 std::string Tally::of(const std::string& noun) const {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");

@@ -13,6 +13,9 @@ namespace uq::bench {
 /// A stamp as large as this counts from some epoch, so the run's time counts from its first row.
 inline constexpr double smallest_epoch_stamp = 1e9;
 
+/// Reserves room, in huge pages if there is much: faults on small ones take a fifth of an import.
+void reserve_column(std::vector<double>& values, std::size_t rows);
+
 /// How often something happened, and where first.
 struct Tally {
   void add(std::int64_t where) {
@@ -38,7 +41,7 @@ class Timeline {
 
   /// Times are given in this unit from now on. They start in seconds.
   void set_unit(double seconds, double start = 0);
-  void reserve(std::size_t rows) { times_.reserve(rows); }
+  void reserve(std::size_t rows) { reserve_column(times_, rows); }
 
   /// False if the row is to be dropped, for being no later than the last one kept.
   bool add(double time, std::int64_t where) {

@@ -96,6 +96,7 @@ void write_channel(Hdf5Output& output, const H5::Group& run, const std::string& 
   data.write(values.data(), H5::PredType::NATIVE_DOUBLE);
   if (!unit.empty()) write_text(data, "units", unit);
   data.close();
+  if (chunks > 1) output.start_sync();
 }
 
 void write_run(Hdf5Output& output, const H5::Group& runs, const bench::Recording& run) {

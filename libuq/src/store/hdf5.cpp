@@ -279,6 +279,8 @@ void Hdf5Output::claim(std::size_t bytes) {
   claimed_ = needed;
 }
 
+void Hdf5Output::start_sync() const { sync_file_range(descriptor_.number(), 0, 0, SYNC_FILE_RANGE_WRITE); }
+
 void Hdf5Output::close() {
   file_.flush(H5F_SCOPE_LOCAL);
   const auto used = static_cast<off_t>(file_.getFileSize());

@@ -99,6 +99,9 @@ class Hdf5Output {
   /// Throws `std::system_error` unless this many bytes, and their bookkeeping, can be written.
   void claim(std::size_t bytes);
 
+  /// Lets the disk get on with what has been written, so that the final sync has less to wait for.
+  void start_sync() const;
+
   /// Every object in the file must have been closed.
   void close();
 
