@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "report/calibration.hpp"
 #include "report/json.hpp"
 #include "report/numbers.hpp"
 #include "report/validation_words.hpp"
@@ -152,6 +153,13 @@ void add_setup(Json& json, const results::Setup& setup) {
     json["joint"] = joint_json(setup);
     json["u_pooling"] = {{"area", setup.pooled_area}, {"count", setup.pooled_ranks.size()}};
   }
+  const results::Ranking& drivers = setup.drivers;
+  for (Eigen::Index measure = 0; measure < std::ssize(drivers.measures); ++measure) {
+    Json& shares = json["measures"][drivers.measures[measure]]["drivers"];
+    for (Eigen::Index i = 0; i < drivers.shares.cols(); ++i)
+      shares[drivers.parameters[i]] = drivers.shares(measure, i);
+  }
+  if (setup.misfit) add_misfit(json, *setup.misfit);
   json["requirements"] = requirements_json(setup.requirements);
   json["failures"] = failures_json(setup.failures);
   json["numerics"] = numerics_json(setup.numerics);

@@ -4,8 +4,10 @@
 #include <string>
 #include <vector>
 
+#include "results/calibration.hpp"
 #include "results/estimates.hpp"
 #include "results/provenance.hpp"
+#include "results/ranking.hpp"
 #include "uq/error.hpp"
 #include "uq/status.hpp"
 
@@ -137,6 +139,9 @@ struct Setup {
   std::optional<Joint> joint;        // Its indices are into `measures`.
   std::vector<double> pooled_ranks;  // u-pooling: every bench value's rank, ascending.
   double pooled_area = undefined;    // Between their distribution function and the uniform one; 0 to 0.5.
+
+  Ranking drivers;  // Which drawn parameters move each measure. Not in a variant or a sweep.
+  std::optional<SetupMisfit> misfit;  // Of what [calibrate] matches. Not in a variant.
 
   std::vector<Difference> differences;  // In a variant.
 };

@@ -3,7 +3,10 @@
 #include <fmt/format.h>
 #include <fnmatch.h>
 
+#include <algorithm>
+
 #include "store/bench_file.hpp"
+#include "study/settings.hpp"
 #include "text/shell.hpp"
 #include "text/suggest.hpp"
 
@@ -37,6 +40,12 @@ spec::Setup find_setup(const spec::Experiment& experiment, const std::string& na
   }
   throw InputError({experiment.model.where.file}, fmt::format("there is no setup '{}'", name),
                    experiment.setups.empty() ? "the file has no [setups]" : text::suggest(name, names));
+}
+
+bool needs_bench(const spec::Setup& setup, const spec::Model& model) {
+  const auto measured = [](const spec::Setting& setting) { return setting.measured.has_value(); };
+  return (!setup.duration && !model.states.empty()) || !setup.replay.empty() ||
+         std::ranges::any_of(settings_of(model, setup), measured);
 }
 
 std::vector<bench::Recording> choose_runs(const spec::Setup& setup, std::span<const bench::Recording> runs) {

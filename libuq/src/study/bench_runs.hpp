@@ -17,6 +17,9 @@ std::vector<spec::Setup> setups_of(const spec::Experiment& experiment);
 /// The setup of this name, or the first if the name is empty. Throws `InputError`.
 spec::Setup find_setup(const spec::Experiment& experiment, const std::string& name);
 
+/// Whether simulating the setup takes anything from its bench runs: a length, a setting or replayed values.
+bool needs_bench(const spec::Setup& setup, const spec::Model& model);
+
 /// The runs that a setup names, in the order of `runs`. Throws `InputError` for a name or glob that matches
 /// none.
 std::vector<bench::Recording> choose_runs(const spec::Setup& setup, std::span<const bench::Recording> runs);

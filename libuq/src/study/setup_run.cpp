@@ -4,6 +4,7 @@
 #include <map>
 
 #include "stats/describe.hpp"
+#include "stats/ranking.hpp"
 #include "study/ledger.hpp"
 #include "study/measure_marks.hpp"
 #include "study/outputs.hpp"
@@ -70,6 +71,45 @@ class FailureCount {
   std::map<Status, std::uint64_t> causes_;
   ensemble::Rows first_;
   std::size_t point_ = 0;
+};
+
+/// Keeps the first run of the first machines, to rank the drawn parameters by.
+class FirstRuns {
+ public:
+  FirstRuns(const Prepared& prepared, bool wanted) : prepared_(prepared) {
+    const std::uint64_t machines = wanted && prepared.sampler().size() > 0 ? prepared.ensemble().machines : 0;
+    const auto rows = static_cast<Eigen::Index>(std::min<std::uint64_t>(machines, stats::most_ranked_rows));
+    parameters_.resize(rows, prepared.sampler().size());
+    measures_.resize(rows, std::ssize(prepared.measures()));
+  }
+
+  void add(const Batch& batch) {
+    const auto first = static_cast<Eigen::Index>(batch.first);
+    for (Eigen::Index machine = first; machine < std::min(first + batch.machines, measures_.rows());
+         ++machine) {
+      const Eigen::Index row = (machine - first) * prepared_.runs();
+      parameters_.row(machine) = batch.rows.values.row(row).head(parameters_.cols());
+      for (Eigen::Index i = 0; i < measures_.cols(); ++i) {
+        measures_(machine, i) = batch.measures(row, static_cast<Eigen::Index>(prepared_.measures()[i]));
+      }
+    }
+  }
+
+  [[nodiscard]] results::Ranking ranking(const std::vector<results::Measure>& measures) const {
+    if (measures_.size() == 0) return {};
+    std::vector<std::string> names;
+    std::vector<double> errors;
+    for (const results::Measure& measure : measures) {
+      names.push_back(measure.name);
+      errors.push_back(measure.numerical_error);
+    }
+    return stats::rank_parameters(prepared_.sampler().names(), parameters_, names, measures_, errors);
+  }
+
+ private:
+  const Prepared& prepared_;
+  Eigen::MatrixXd parameters_;
+  Eigen::MatrixXd measures_;
 };
 
 /// Sums up each point of a grid as its last machine arrives.
@@ -182,6 +222,7 @@ SetupRun run_setup(SetupJob& job, results::Timing& timing) {
   const bool swept = !grid.sweep.axes.empty();
   Ledger ledger(plan, prepared.points() > 1 ? std::nullopt : std::optional<std::size_t>(0));
   FailureCount failures(prepared);
+  FirstRuns first_runs(prepared, !swept && job.variant.empty());
   if (job.outlets.rows != nullptr) job.outlets.rows->begin(table_of(job, result.rows));
 
   const auto take = [&](const Batch& batch) {
@@ -189,6 +230,7 @@ SetupRun run_setup(SetupJob& job, results::Timing& timing) {
     ledger.add(batch, 0, batch.machines);
     if (swept) grid.add(batch);
     failures.add(batch);
+    first_runs.add(batch);
     if (batch.restored) run.resumed_rows += batch.status.size();
     timing.statistics += taking.lap();
     if (job.outlets.rows != nullptr) write_batch(*job.outlets.rows, prepared, batch);
@@ -204,6 +246,7 @@ SetupRun run_setup(SetupJob& job, results::Timing& timing) {
   result.failures = failures.explained();
   result.sweep = std::move(grid.sweep);
   result.joint = ledger.joint(result.measures);
+  result.drivers = first_runs.ranking(result.measures);
   pool_ranks(result);
   for (std::size_t i = 0; job.hand_over_values && i < bench.size(); ++i) {
     run.values.emplace_back(ledger.kept(i).begin(), ledger.kept(i).end());

@@ -119,12 +119,8 @@ std::vector<std::pair<spec::Expression, units::Unit>> variables_of(const spec::M
 results::Trace trace(const spec::Experiment& experiment, const TraceChoice& choice, const Options& options) {
   const spec::Experiment& chosen = chosen_variant(experiment, choice.variant);
   spec::Setup setup = find_setup(chosen, choice.setup);
-  // The bench is read only where the simulation takes something from it.
-  const bool measured =
-      std::ranges::any_of(setup.parameters, [](const auto& setting) { return setting.measured.has_value(); });
   const bool named_run = choice.run.find_first_not_of("0123456789") != std::string::npos;
-  if (setup.duration && setup.replay.empty() && !measured && !named_run && !chosen.model.states.empty())
-    setup.runs.clear();
+  if (!named_run && !needs_bench(setup, chosen.model)) setup.runs.clear();
 
   Extras extras = requirement_measures(chosen);
   const auto variables = variables_of(chosen.model);

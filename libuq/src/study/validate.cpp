@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "study/bench_runs.hpp"
+#include "study/calibrate.hpp"
 #include "study/convergence.hpp"
 #include "study/setup_run.hpp"
 #include "study/stopwatch.hpp"
@@ -165,6 +166,12 @@ results::Validation validate(const spec::Experiment& experiment, std::span<const
     validation.variants[*next.variant].setups.push_back(std::move(run.result));
   }
   for (SetupRun& run : base) validation.setups.push_back(std::move(run.result));
+  watch.lap();
+  for (results::SetupMisfit& misfit : misfits(experiment, bench, options)) {
+    const auto setup = std::ranges::find(validation.setups, misfit.name, &results::Setup::name);
+    setup->misfit = std::move(misfit);
+  }
+  validation.timing.bench += watch.lap();
   validation.ranking = rank_variants(validation);
   return validation;
 }
