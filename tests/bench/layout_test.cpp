@@ -86,6 +86,19 @@ TEST_CASE("Only a unit is taken from a name") {
   }
 }
 
+TEST_CASE("Loggers' own habits are understood") {
+  CHECK(channels_of(import_one("x-axis,1,2\nsecond,Volt,mV\n0,1,2\n1,1,2\n")) ==
+        Names{"column_1:V", "column_2:V"});
+  CHECK(import_one("TIMESTAMP,Air\nTS,Deg C\n2024-01-01 00:00:00,20\n").run.channels[0].values ==
+        Values{293.15});
+  CHECK(import_one("Time,x\n00:59.5,1\n01:00.0,2\n").run.time == Values{0, 0.5});
+  CHECK(import_all("A: t (s),A: x,B: t (s),B: x\n0,1,0,1\n1,1,2,1\n").size() == 2);
+  CHECK_THROWS_WITH(import_one("Time (ticks),x\n0,1\n5,2\n"), Says("ticks of unknown length"));
+  CHECK(import_one("Time (ticks),x\n0,1\n5,2\n", {.time = "1:0.5 s"}).run.time == Values{0, 2.5});
+  CHECK_THROWS_WITH(import_one("1,5\n2,25\n", {.rate = 1}), Says("--decimal"));
+  CHECK(import_one("1,5\n2,25\n", {.rate = 1, .decimal = ','}).run.channels[0].values == Values{1.5, 2.25});
+}
+
 TEST_CASE("A header in capitals keeps the units that it cannot have changed") {
   const auto imported =
       import_one("TIME [MS],SPEED [M/S],CURRENT [A],VOLTAGE [MV]\n0,1,1,1\n500,\uFF12\uFF0E\uFF15,1,1\n");

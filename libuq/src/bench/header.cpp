@@ -66,6 +66,13 @@ HeaderRows pick_rows(const std::vector<SampleRow>& above, const Body& body) {
   const auto names = [&](const SampleRow& row) { return body.is_named_by(row); };
   const auto nearest = std::ranges::find_if(above, names);
   if (nearest == above.end()) return {};
+  // Oscilloscopes name their channels by number.
+  if (above.size() > 1 && above[1].cells.size() == body.width && above[1].kind(0) == CellKind::text &&
+      std::ranges::all_of(above[0].cells,
+                          [](const std::string& cell) { return find_log_unit(cell).has_value(); }) &&
+      find_log_unit(above[0].cell(0))->dimension == units::Dimension::time()) {
+    return {&above[1], above.data()};
+  }
   for (auto row = above.begin(); row + 1 != above.end() && row - above.begin() < 3; ++row) {
     if (!names(row[1]) || !is_row_of_units(*row, body)) continue;
     const bool short_names = nearest < row && (names_a_time(*nearest, body) || !names_a_time(row[1], body));

@@ -115,8 +115,13 @@ std::optional<units::Unit> find_log_unit(std::string_view text, std::string_view
       return units::find_unit(text == "mg" ? "mgn" : "gn");
     }
   }
-  if ((text == "C" || text == "F") && mentions(about, {"temp"}))
-    return units::find_unit("deg" + std::string(text));
+  // With a space, "deg C" would be an angle times a charge.
+  const std::string before_last = folded(text.substr(0, text.size() - 1));
+  if ((text.ends_with('C') || text.ends_with('F') || text.ends_with('K')) &&
+      (is_one_of(before_last, {"deg", "degree", "degrees", "\u00B0"}) ||
+       (text.size() == 1 && mentions(about, {"temp"})))) {
+    return units::find_unit(std::string("deg") + text.back());
+  }
   // "(2)" numbers a sensor, and "(L)" places one.
   if (text.find_first_not_of("0123456789.,+- ") == std::string_view::npos) return std::nullopt;
   if (text == "L" && !mentions(about, {"vol", "level", "water", "fuel", "tank"}) && !name.empty())
@@ -153,6 +158,7 @@ bool names_time(const Label& label) {
   }
   // A capital T is a temperature, unless its unit says otherwise.
   const std::string word = identifier(label.name);
+  if (label.unit && (word.ends_with("_t") || word.find("_t_") != std::string::npos)) return true;
   const bool initial = word.starts_with('t') || (word.starts_with('T') && label.unit);
   return initial && (word.find_first_not_of("0123456789_", 1) == std::string::npos ||
                      (word[1] == '_' && (label.unit || time_unit_in_name(word))));

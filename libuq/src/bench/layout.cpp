@@ -6,6 +6,7 @@
 #include <cmath>
 #include <map>
 
+#include "bench/rows.hpp"
 #include "bench/stamps.hpp"
 
 namespace uq::bench {
@@ -117,6 +118,17 @@ void check_short_header(const SampleRow& row, const Sample& sample, const Body& 
   }
 }
 
+/// "1,5" on each line, with no header and no time, is two channels or one.
+void check_bare_pairs(const DataRows& rows, const std::string& file) {
+  const auto could_be_one = [](const SampleRow* row) {
+    return spelling_of(trimmed(row->text)).with_comma.has_value();
+  };
+  if (!std::ranges::all_of(rows, could_be_one)) return;
+  throw InputError({file, rows.front()->line},
+                   in_quotes(rows.front()->text) + " could be two numbers, or one with a decimal comma",
+                   "give --decimal point for two, or --decimal comma for one");
+}
+
 }  // namespace
 
 Layout find_layout(std::string_view head, const std::string& file, const ImportOptions& options) {
@@ -134,6 +146,10 @@ Layout find_layout(std::string_view head, const std::string& file, const ImportO
   const SampleRow& first = *rows.front();
   Header header = read_header(sample, *body);
   if (header.too_short) check_short_header(*header.too_short, sample, *body, rows, file, options);
+  if (sample.delimiter == ',' && body->width == 2 && header.columns.empty() && !options.timed_by_column() &&
+      !options.decimal) {
+    check_bare_pairs(rows, file);
+  }
   Layout layout{
       .delimiter = sample.delimiter,
       .offset = first.offset,

@@ -42,7 +42,7 @@ RunReader::RunReader(const Layout& layout, RunPlan plan, const ImportOptions& op
     if (!only_counts) time_from_ = TimeFrom::interval_only;
     timeline_.set_unit(layout.interval->step, layout.interval->start);
     time_origin_ = fmt::format("{}, {:g} s a row", in_quotes(layout.interval->key), layout.interval->step);
-  } else if (only_counts && options.time.empty()) {
+  } else if (only_counts && options.time.empty() && !names_time(column.label)) {
     plan_.notes.push_back(layout.columns.describe(clock_.column) +
                           " goes up by one and was taken for seconds; if it counts samples, give --rate");
   }

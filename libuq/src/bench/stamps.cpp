@@ -18,6 +18,10 @@ std::size_t digits_at(std::string_view text, std::size_t from) {
   return from >= text.size() ? 0 : std::min(text.find_first_not_of(decimal_digits, from), text.size()) - from;
 }
 
+bool read_seconds(std::string_view text, double& seconds) {
+  return (read_plain_number(text, '.', seconds) || read_plain_number(text, ',', seconds)) && seconds < 61;
+}
+
 bool parse_whole(const std::string& text, const char* format, std::tm& fields) {
   fields = {};
   const char* end = strptime(text.c_str(), format, &fields);
@@ -73,12 +77,16 @@ std::optional<Stamp> DateReader::read(std::string_view cell) {
   double seconds = 0;
   if (zone.starts_with(':')) {
     const std::size_t end = std::min(zone.find_first_not_of("0123456789.,", 1), zone.size());
-    const std::string_view text = zone.substr(1, end - 1);
-    if (!read_plain_number(text, '.', seconds) && !read_plain_number(text, ',', seconds)) return std::nullopt;
-    if (seconds >= 61) return std::nullopt;
+    if (!read_seconds(zone.substr(1, end - 1), seconds)) return std::nullopt;
     zone.remove_prefix(end);
   } else if (colon <= 2) {
-    return std::nullopt;  // Hours and minutes, or minutes and seconds?
+    // Only a fraction tells minutes and seconds from hours and minutes.
+    double minutes = 0;
+    if (zone.empty() || !read_plain_number(cell.substr(0, colon), '.', minutes) ||
+        !read_seconds(cell.substr(colon + 1), seconds)) {
+      return std::nullopt;
+    }
+    return Stamp{60 * static_cast<std::int64_t>(minutes), seconds};
   }
   if (cell.substr(0, minute_end) != minute_text_ || zone != zone_text_) {
     minute_text_ = cell.substr(0, minute_end);

@@ -40,6 +40,12 @@ units::Unit time_unit(const LogColumns& columns, const ChosenColumn& time, doubl
         fmt::format("state it, as in --time {}:ms", columns.argument(time.column)));
   }
   if (auto unit = time_unit_in_name(column.label.name)) return *unit;
+  if (const std::string name = folded(column.label.name);
+      name.ends_with("ticks") || name.ends_with("cycles")) {
+    throw InputError(
+        {columns.file}, columns.describe(time.column) + " counts ticks of unknown length",
+        fmt::format("give that as its unit, as in --time '{}:0.5 us'", columns.argument(time.column)));
+  }
   // Only nanoseconds since 1970 have 19 digits. With fewer, a clock that started with the machine could have
   // them.
   if (first >= 1e18) return units::parse_unit("ns", {});

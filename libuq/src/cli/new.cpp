@@ -1,0 +1,144 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <iostream>
+#include <map>
+#include <memory>
+#include <sstream>
+
+#include "bench/import.hpp"
+#include "cli/command.hpp"
+#include "cli/common.hpp"
+#include "cli/examples.hpp"
+#include "spec/node.hpp"
+#include "store/bench_file.hpp"
+#include "store/results_folder.hpp"
+#include "text/hash.hpp"
+#include "text/shell.hpp"
+#include "text/suggest.hpp"
+
+namespace uq::cli {
+namespace {
+
+/// The examples' bench files, and how the names of their logs start.
+constexpr std::pair<std::string_view, std::string_view> example_benches[] = {{"swingup.h5", "run"},
+                                                                             {"swingup_and_coast.h5", ""}};
+
+std::filesystem::path path_of(const EmbeddedFile& file) { return file.path; }
+
+spec::Table document_of(const EmbeddedFile& file) {
+  return spec::Table(spec::parse_toml(file.bytes, std::string(file.path)));
+}
+
+/// By name. An experiment hides a model of its name.
+std::map<std::string, const EmbeddedFile*> example_files() {
+  std::map<std::string, const EmbeddedFile*> examples;
+  for (const EmbeddedFile& file : embedded_files()) {
+    if (file.path.starts_with("experiments/")) examples[path_of(file).stem()] = &file;
+    if (file.path.starts_with("models/")) examples.try_emplace(path_of(file).stem(), &file);
+  }
+  return examples;
+}
+
+/// What to write for one example, in one folder.
+struct ExampleFolder {
+  explicit ExampleFolder(const EmbeddedFile& example) { add(example); }
+
+  /// Adds a file, and those that it names.
+  void add(const EmbeddedFile& file) {
+    const spec::Table document = document_of(file);
+    std::string& text = files[path_of(file).filename()] = file.bytes;
+    if (bench.empty()) bench = document.table("bench").text("file");
+    for (const auto& [name, logs] : example_benches) {
+      if (name == bench) add_logs(logs);
+    }
+    if (const auto model = document.find("model")) {
+      const std::string named = model->text();
+      text.replace(text.find('"' + named + '"') + 1, named.size(), model->path().filename());
+      const auto base = std::ranges::find(embedded_files(), model->path().lexically_normal(), path_of);
+      if (base == embedded_files().end())
+        throw std::logic_error("an example names a model that is not built in");
+      add(*base);
+    }
+  }
+
+  void add_logs(std::string_view start) {
+    for (const EmbeddedFile& file : embedded_files()) {
+      const std::string name = path_of(file).filename();
+      if (!name.ends_with(".csv") || !name.starts_with(start) ||
+          !files.try_emplace("synthetic_rig/" + name, file.bytes).second)
+        continue;
+      std::istringstream bytes{std::string(file.bytes)};
+      runs.push_back(bench::read_text_log(bytes, name, file.bytes.size(), {}).front().run);
+    }
+  }
+
+  std::map<std::string, std::string> files;
+  std::string bench;
+  std::vector<bench::Recording> runs;
+};
+
+int list_examples() {
+  report::Table table{.columns = {"example", "title"}};
+  for (const auto& [name, file] : example_files())
+    table.rows.push_back({name, document_of(*file).text("title")});
+  std::cout << terminal().table(table) << "\nWrite one out with: uq new catch_study DIR\n";
+  return 0;
+}
+
+/// Whether the folder already holds this, as after another example that shares it. Anything else is the
+/// user's.
+bool is_in_place(const std::filesystem::path& path, const std::function<bool()>& same) {
+  if (!std::filesystem::exists(std::filesystem::symlink_status(path))) return false;
+  if (std::filesystem::is_regular_file(path) && same()) return true;
+  throw InputError({path}, "exists, and differs from the example's", "name another folder");
+}
+
+int write_example(const std::string& name, const std::filesystem::path& folder) {
+  const auto examples = example_files();
+  if (!examples.contains(name)) {
+    std::vector<std::string> names;
+    names.reserve(examples.size());
+    for (const auto& example : examples) names.push_back(example.first);
+    throw InputError({}, fmt::format("there is no example '{}'", name), text::suggest(name, names));
+  }
+  ExampleFolder example(*examples.at(name));
+  std::erase_if(example.files, [&](const auto& file) {
+    return is_in_place(folder / file.first, [&] {
+      return text::sha256_of_file(folder / file.first) == text::sha256(file.second);
+    });
+  });
+  const auto same_runs = [&] {
+    return std::ranges::equal(store::read_bench(folder / example.bench), example.runs, {},
+                              &bench::Recording::source_hash, &bench::Recording::source_hash);
+  };
+  if (!example.runs.empty() && !is_in_place(folder / example.bench, same_runs))
+    store::add_runs(folder / example.bench, example.runs);
+  for (const auto& [path, bytes] : example.files) store::write_file(folder / path, bytes);
+
+  const spec::Table document = document_of(*examples.at(name));
+  const char* study = document.find("suspects")    ? "diagnose"
+                      : document.find("calibrate") ? "calibrate"
+                                                   : "run";
+  const std::string file = folder / (name + ".toml");
+  std::cout << "Wrote " << file << (example.runs.empty() ? "" : ", with the logs of a synthetic rig")
+            << "\nNext: uq " << study << ' ' << text::shell_word(file) << '\n';
+  return 0;
+}
+
+Action declare_new(CLI::App& parser) {
+  const auto words = std::make_shared<std::pair<std::string, std::string>>();
+  parser.add_option("EXAMPLE", words->first, "Without it, lists the examples")->type_name("");
+  parser.add_option("DIR", words->second, "Default: the example's name. No file is overwritten")
+      ->type_name("");
+  return [words] {
+    const auto& [name, folder] = *words;
+    return name.empty() ? list_examples() : write_example(name, folder.empty() ? name : folder);
+  };
+}
+
+const Command new_command{1, "new", "List the examples, or write one out with its data",
+                          "uq new catch_study catch", declare_new};
+
+}  // namespace
+}  // namespace uq::cli
