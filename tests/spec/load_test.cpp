@@ -107,6 +107,12 @@ correlations = [{ between = ["alpha", "gain"], pearson = 0.3 }]
   CHECK(merged.inputs.size() == 2);
 }
 
+TEST_CASE("Changes are laid over a file in turn") {
+  const Experiment changed = load_text(base_model, "base.toml", {"parameters.gain = 2", "ensemble.seed = 9"});
+  CHECK((nominal(changed, "gain") == 2 && changed.ensemble.seed == 9 && changed.correlations.size() == 1));
+  CHECK_THROWS_WITH(load_text(base_model, "base.toml", {"", "ensemble.sed = 9"}), Says("(change 2):1"));
+}
+
 TEST_CASE("Variants and suspects are whole experiments") {
   const Experiment experiment = load_over_base(R"(
 [variants.euler]

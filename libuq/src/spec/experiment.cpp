@@ -63,16 +63,23 @@ std::vector<sampling::Variable> Experiment::drawn() const {
 
 Experiment load(const std::filesystem::path& file) { return load_text(Inputs::read(file, {}), file); }
 
-Experiment load_text(std::string_view text, const std::filesystem::path& file) {
+Experiment load_text(std::string_view text, const std::filesystem::path& file,
+                     const std::vector<std::string>& changes) {
   Inputs inputs;
-  const NodePointer document = inputs.document(text, file);
+  NodePointer document = inputs.document(text, file);
+  for (std::size_t i = 0; i < changes.size(); ++i) {
+    const NodePointer change =
+        parse_toml(changes[i], file.string() + " (change " + std::to_string(i + 1) + ")");
+    Table{change}.allow(document_keys({"variants", "suspects"}));
+    document = merge(document, change);
+  }
   Table{document}.allow(document_keys({"variants", "suspects", "model"}));
   Experiment experiment = read_experiment(document, file, inputs);
   experiment.variants = read_changes(document, "variants", file, inputs);
   experiment.suspects = read_changes(document, "suspects", file, inputs);
   experiment.inputs = inputs.files();
-  for (std::vector<Variant>* changes : {&experiment.variants, &experiment.suspects}) {
-    for (Variant& change : *changes) change.experiment.inputs = inputs.files();
+  for (std::vector<Variant>* variants : {&experiment.variants, &experiment.suspects}) {
+    for (Variant& variant : *variants) variant.experiment.inputs = inputs.files();
   }
   return experiment;
 }

@@ -141,7 +141,9 @@ struct Variant {
 /// Throws `InputError`.
 Experiment load(const std::filesystem::path& file);
 
-/// As if `text` were the content of `file`, which need not exist.
-Experiment load_text(std::string_view text, const std::filesystem::path& file = "experiment.toml");
+/// As if `text` were the content of `file`, which need not exist. Each of `changes` is TOML, laid over it in
+/// turn as a file is over its `model`.
+Experiment load_text(std::string_view text, const std::filesystem::path& file = "experiment.toml",
+                     const std::vector<std::string>& changes = {});
 
 }  // namespace uq::spec

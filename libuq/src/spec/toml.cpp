@@ -5,52 +5,15 @@
 
 #include "spec/limits.hpp"
 #include "spec/node.hpp"
+#include "spec/screen.hpp"
 
 // The only code that sees toml++.
 namespace uq::spec {
 namespace {
 
-[[noreturn]] void refuse_nesting(const Location& where) {
-  throw InputError(where, fmt::format("tables or lists are nested over {} deep", most_nesting),
-                   "no entry of a model needs that; check the dots and brackets");
-}
-
-/// The place just after the string that opens at `start`.
-std::size_t string_end(std::string_view text, std::size_t start) {
-  const char quote = text[start];
-  const std::string closing(text.substr(start).starts_with(std::string(3, quote)) ? 3 : 1, quote);
-  std::size_t at = start + closing.size();
-  while (at < text.size() && !text.substr(at).starts_with(closing))
-    at += quote == '"' && text[at] == '\\' ? 2 : 1;
-  at += closing.size();
-  while (closing.size() == 3 && at < text.size() && text[at] == quote) ++at;
-  return at;
-}
-
-/// toml++ limits brackets but not dotted keys, and recurses once for each dot.
-void check_dotted_keys(std::string_view text, const std::string& file) {
-  int dots = 0;
-  for (std::size_t at = 0; at < text.size();) {
-    const char c = text[at];
-    if (c == '=' || c == ',' || c == '\n') dots = 0;
-    if (c == '.' && ++dots > most_nesting) {
-      refuse_nesting({file, 1 + static_cast<int>(std::ranges::count(text.substr(0, at), '\n'))});
-    }
-    at = c == '#' ? text.find('\n', at) : c == '"' || c == '\'' ? string_end(text, at) : at + 1;
-  }
-}
-
-std::string_view line_of(std::string_view text, std::size_t line) {
-  for (; line > 1; --line) text.remove_prefix(std::min(text.find('\n'), text.size() - 1) + 1);
-  return text.substr(0, text.find('\n'));
-}
-
-std::string syntax_remedy(std::string_view problem, std::string_view line) {
+std::string syntax_remedy(std::string_view problem) {
   const auto says = [&](std::string_view words) { return problem.find(words) != std::string_view::npos; };
-  const auto has = [&](std::string_view sign) { return line.find(sign) != std::string_view::npos; };
-  if (says("utf-8") || has({"\0", 1})) return "save the file as UTF-8";
-  if (has("“") || has("”") || has("‘") || has("’")) return "use straight quotes (\"), not curly ones";
-  if (has("\u00a0")) return "the line has a no-break space; type a plain one";
+  if (says("utf-8")) return "save the file as UTF-8";
   if (says("escape sequence")) return "write a path with '/', or put it in single quotes";
   if (says("redefine")) return "state each key and table once in a file";
   if (says("inline table"))
@@ -98,7 +61,7 @@ NodePointer convert(const toml::node& source, std::string_view key, const Locati
 }  // namespace
 
 NodePointer parse_toml(std::string_view text, const std::string& file) {
-  check_dotted_keys(text, file);
+  screen_toml(text, file);
   try {
     return convert(toml::parse(text), {}, {file, 0}, 0);
   } catch (const toml::parse_error& error) {
@@ -106,7 +69,7 @@ NodePointer parse_toml(std::string_view text, const std::string& file) {
     std::string_view problem = error.description();
     if (problem.starts_with("Error ")) problem.remove_prefix(6);
     throw InputError({file, static_cast<int>(line)}, fmt::format("this is not valid TOML ({})", problem),
-                     syntax_remedy(problem, line_of(text, line)));
+                     syntax_remedy(problem));
   }
 }
 

@@ -21,7 +21,7 @@ using results::Probability;
 
 constexpr Index search_population = 1000;
 constexpr Index most_kept = 1000;       // Failing points, for describing them.
-constexpr double cheap_count = 20'000;  // Evaluations: about what a search and its sampling cost.
+constexpr double cheap_count = 10'000;  // Evaluations: about what a search and its sampling cost.
 constexpr double unbounded_work = std::numeric_limits<double>::infinity();
 
 /// About `wanted` points, but at most what is left of the budget and what fits in a few megabytes.
@@ -75,6 +75,11 @@ struct Tally {
     return squares > 0 ? std::max(drawn / effective() - 1, 0.0) : unbounded_work;
   }
   [[nodiscard]] double variation() const { return std::sqrt(work() / drawn); }
+  /// A sample of skewed weights tends to lack the largest, so this allows for three more like its own
+  /// largest.
+  [[nodiscard]] double wary_variation() const {
+    return std::hypot(variation(), std::sqrt(3.0) * heaviest / sum);
+  }
 };
 
 class Estimator {
@@ -204,37 +209,45 @@ class Estimator {
     constexpr double enough_effective = 150;
     const Mixture standard = Mixture::around(Eigen::MatrixXd::Zero(1, space_.dimensions()));
     const Mixture guard = found.with(standard, 0.25);
-    Mixture proposal = found.with(standard, 0.05);
+    Mixture proposal = with_milder(found).with(standard, 0.05);
+    const double round_size = options().noise ? 6000 : 2000;
     const double enough = std::max(enough_effective, 4.0 * static_cast<double>(space_.dimensions()));
     for (int round = 0; round < most_rounds && space_.remaining() > 0; ++round) {
       trial = {};
-      trial.add(space_, batch_size(space_, 2000.0 * (1 + round)), &proposal);
+      trial.add(space_, batch_size(space_, round_size * (1 + round)), &proposal);
       if (trial.hits < 10) continue;
       // While a few weights hold nearly everything, their roots are a steadier guide.
       const bool steady = trial.effective() >= enough / 5;
       proposal = Mixture::fit(space_, trial.kept, steady ? trial.kept_weights : trial.kept_weights.sqrt())
                      .with(guard, 0.2);
+      proposal = with_milder(proposal);
       if (trial.effective() >= enough) break;
     }
     return proposal;
   }
 
+  /// Given bad enough noise, machines nearer the origin fail too. They do so seldom, but with large weights.
+  [[nodiscard]] Mixture with_milder(const Mixture& mixture) const {
+    if (!options().noise) return mixture;
+    Mixture milder = mixture;
+    milder.centres *= 0.6;
+    return mixture.with(milder, 0.6);
+  }
+
   Probability sample(const Mixture& proposal) {
-    constexpr double fewest_effective = 200;  // With fewer, the variance of skewed weights is not yet known.
+    // With fewer, the variance of skewed weights is not yet known. Noise skews them more.
+    const double fewest_effective = options().noise ? 500 : 200;
     Tally tally;
     tally.add(space_, batch_size(space_, 2000), &proposal);
     while (space_.remaining() > 0 &&
-           (tally.effective() < fewest_effective || tally.variation() > options().precision ||
-            tally.heaviest > tally.sum * options().precision / 2)) {
-      tally.add(
-          space_,
-          batch_size(space_, std::clamp(needed(tally.work()) - tally.drawn, tally.drawn / 10, tally.drawn)),
-          &proposal);
+           (tally.effective() < fewest_effective || tally.wary_variation() > options().precision)) {
+      const double wanted = std::clamp(needed(tally.work()) - tally.drawn, tally.drawn / 10, tally.drawn);
+      tally.add(space_, batch_size(space_, wanted), &proposal);
     }
     if (tally.effective() < 5) return count();
     const auto size = static_cast<Index>(std::min<double>(most_kept, tally.effective()));
     failures_ = rows_of(tally.kept, resample(space_, tally.kept_weights, size));
-    return with_interval(Probability::Method::importance, tally.mean(), tally.variation(),
+    return with_interval(Probability::Method::importance, tally.mean(), tally.wary_variation(),
                          tally.effective() - 1);
   }
 
@@ -251,7 +264,7 @@ class Estimator {
     RiskPoints failures;
     while (static_cast<double>(space_.remaining()) > cost &&
            (values.size() < fewest_repeats || !(variation <= options().precision))) {
-      const Subset repeat = subset_simulation(space_, population);
+      const Subset repeat = repeat_levels(space_, population, search_.levels);
       values.conservativeResize(values.size() + 1);
       values[values.size() - 1] = repeat.probability;
       const auto n = static_cast<double>(values.size());

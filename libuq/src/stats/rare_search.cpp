@@ -43,33 +43,44 @@ double next_level(const Eigen::VectorXd& margins) {
   return *std::min(sorted.begin() + margins.size() / chain_length - 1, plateau - 1);
 }
 
-/// A new population of the same size inside the level, grown from those of the old one that are.
-Chains repopulate(Space& space, const Chains& population, Picks seeds, double level, double& scale) {
-  const Index d = space.dimensions();
-  const Index count = population.points.rows() / chain_length;
-  for (std::size_t i = 1; i < seeds.size(); ++i) std::swap(seeds[i], seeds[space.random.below(i + 1)]);
-  Chains chains{RiskPoints(count, d + 1), Eigen::VectorXd(count)};
-  for (Index chain = 0; chain < count; ++chain) {
-    chains.points.row(chain) = population.points.row(seeds[chain % seeds.size()]);
-    chains.margins[chain] = population.margins[seeds[chain % seeds.size()]];
+/// A chain for every `chain_length` points of the population, started from those that are inside the level.
+Chains seed_chains(Space& space, const Chains& population, Picks inside) {
+  for (std::size_t i = 1; i < inside.size(); ++i) std::swap(inside[i], inside[space.random.below(i + 1)]);
+  Picks seeds(population.points.rows() / chain_length);
+  for (std::size_t chain = 0; chain < seeds.size(); ++chain) seeds[chain] = inside[chain % inside.size()];
+  return {rows_of(population.points, seeds), population.margins(seeds)};
+}
+
+/// Steps shrink along the normals that a level confines. Milder differences in spread are chance.
+Eigen::ArrayXd step_widths(const RiskPoints& points) {
+  Eigen::ArrayXd widths(points.cols() - 1);
+  for (Index i = 0; i < widths.size(); ++i) {
+    const double sd = std::sqrt((points.col(i).array() - points.col(i).mean()).square().mean());
+    widths[i] = sd > 0 && sd < 0.4 ? sd : 1;
   }
-  // Steps shrink along the normals that the level confines. Milder differences are chance, and following them
-  // biases.
-  Eigen::ArrayXXd widths = Eigen::ArrayXXd::Ones(count, d);
-  for (Index i = 0; i < d; ++i) {
-    const Eigen::ArrayXd z = chains.points.col(i);
-    const double sd = std::sqrt((z - z.mean()).square().mean());
-    if (sd > 0 && sd < 0.4) widths.col(i).setConstant(sd);
-  }
-  Chains grown{RiskPoints(count * chain_length, d + 1), Eigen::VectorXd(count * chain_length)};
+  return widths;
+}
+
+/// Every point of the chains, as a new population. If `adapt`, the level's scale follows the acceptance.
+Chains grow(Space& space, Chains chains, Subset::Level& level, bool adapt) {
+  const Index count = chains.points.rows();
+  Chains grown{RiskPoints(count * chain_length, chains.points.cols()), Eigen::VectorXd(count * chain_length)};
+  Eigen::ArrayXXd sizes(count, space.dimensions());
   for (Index step = 0; step < chain_length; ++step) {
     const bool fresh_noise = space.options.noise && step % 3 == 0;
-    const double accepted = chains.step(space, (scale * widths).min(1), level, fresh_noise).mean();
-    if (!fresh_noise) scale = std::min(scale * std::exp(accepted - best_acceptance), 4.0);
+    sizes.rowwise() = (level.scale * level.widths).min(1).transpose();
+    const double accepted = chains.step(space, sizes, level.margin, fresh_noise).mean();
+    if (adapt && !fresh_noise)
+      level.scale = std::min(level.scale * std::exp(accepted - best_acceptance), 4.0);
     grown.points.middleRows(step * count, count) = chains.points;
     grown.margins.segment(step * count, count) = chains.margins;
   }
   return grown;
+}
+
+Chains first_population(Space& space, Index size) {
+  RiskPoints points = space.draw(size / chain_length * chain_length);
+  return {points, space.margins(points)};
 }
 
 /// Replaces `best` by the nearest of the candidates that fail, if that is nearer.
@@ -153,28 +164,43 @@ void append(RiskPoints& points, const RiskPoints& more) {
   points.bottomRows(more.rows()) = more;
 }
 
-Subset subset_simulation(Space& space, Index population) {
+Subset subset_simulation(Space& space, Index size) {
   constexpr double chain_inflation = 4;  // Of a level's variance, by the correlation within chains.
   Subset subset;
-  Chains chains{.points = space.draw(population / chain_length * chain_length)};
-  chains.margins = space.margins(chains.points);
-  const auto size = static_cast<double>(chains.points.rows());
-  double scale = 0.6;
-  for (int depth = 0;; ++depth) {
-    const double level = next_level(chains.margins);
-    const bool last = !(level > failing) || subset.reached < deepest_level || space.remaining() == 0;
-    const Picks inside = at_or_below(chains.margins, last ? failing : level);
+  Chains population = first_population(space, size);
+  for (double scale = 0.6;; scale = subset.levels.back().scale) {
+    const double margin = next_level(population.margins);
+    const bool last = !(margin > failing) || subset.reached < deepest_level || space.remaining() == 0;
+    const Picks inside = at_or_below(population.margins, last ? failing : margin);
     if (inside.empty()) return subset;
-    const double share = static_cast<double>(inside.size()) / size;
-    subset.log_variance += (depth == 0 ? 1 : chain_inflation) * (1 - share) / (share * size);
+    const double share = static_cast<double>(inside.size()) / static_cast<double>(population.margins.size());
+    subset.log_variance +=
+        (subset.levels.empty() ? 1 : chain_inflation) * (1 - share) / static_cast<double>(inside.size());
     subset.reached *= share;
     if (last) {
       subset.probability = subset.reached;
-      subset.failures = rows_of(chains.points, inside);
+      subset.failures = rows_of(population.points, inside);
       return subset;
     }
-    chains = repopulate(space, chains, inside, level, scale);
+    Chains chains = seed_chains(space, population, inside);
+    subset.levels.push_back({margin, step_widths(chains.points), scale});
+    population = grow(space, std::move(chains), subset.levels.back(), true);
   }
+}
+
+Subset repeat_levels(Space& space, Index size, const std::vector<Subset::Level>& levels) {
+  Chains population = first_population(space, size);
+  const auto whole = static_cast<double>(population.margins.size());
+  double reached = 1;
+  for (Subset::Level level : levels) {
+    const Picks inside = at_or_below(population.margins, level.margin);
+    if (inside.empty()) return {};
+    reached *= static_cast<double>(inside.size()) / whole;
+    population = grow(space, seed_chains(space, population, inside), level, false);
+  }
+  const Picks failed = at_or_below(population.margins, failing);
+  return {.probability = reached * static_cast<double>(failed.size()) / whole,
+          .failures = rows_of(population.points, failed)};
 }
 
 RiskPoints wide_failures(Space& space) {

@@ -40,6 +40,12 @@ Picks at_or_below(const Eigen::VectorXd& margins, double level);
 void append(RiskPoints& points, const RiskPoints& more);
 
 struct Subset {
+  struct Level {
+    double margin = 0;
+    Eigen::ArrayXd widths;  // Times `scale`, the size of a step in each normal.
+    double scale = 0;
+  };
+  std::vector<Level> levels;
   double probability = 0;   // Of failure; 0 if none was reached.
   double reached = 1;       // The probability of the last level, which holds any failure.
   double log_variance = 0;  // Roughly, of either.
@@ -47,7 +53,11 @@ struct Subset {
 };
 
 /// One subset simulation (Au and Beck 2001) with adaptive conditional sampling (Papaioannou et al. 2015).
-Subset subset_simulation(Space& space, Eigen::Index population);
+Subset subset_simulation(Space& space, Eigen::Index size);
+
+/// Another, through levels and with steps that are fixed beforehand. Choosing them as it goes biases the
+/// first.
+Subset repeat_levels(Space& space, Eigen::Index size, const std::vector<Subset::Level>& levels);
 
 /// Failures among points drawn two and three times too wide. The margin plays no part, so it cannot mislead.
 RiskPoints wide_failures(Space& space);

@@ -15,14 +15,11 @@ std::span<const spec::State> probed_states(const spec::Model& model) {
   return std::span(model.states).first(std::min(model.states.size(), most_probed));
 }
 
-/// The bench is read only if the simulation takes something from it.
+/// The bench is read only if the simulation takes something from it. A static model keeps its stated inputs.
 Prepared prepare_for_draws(const spec::Experiment& experiment, const std::string& name,
                            const Options& options, std::vector<spec::Measure> more_measures) {
   spec::Setup setup = find_setup(experiment, name);
-  const bool has_length = setup.duration || experiment.model.states.empty();
-  const auto measured = [](const spec::Setting& setting) { return setting.measured.has_value(); };
-  if (has_length && setup.replay.empty() && std::ranges::none_of(setup.parameters, measured))
-    setup.runs.clear();
+  if (experiment.model.states.empty() || !needs_bench(setup, experiment.model)) setup.runs.clear();
   Extras extras{.measures = std::move(more_measures)};
   for (const spec::State& state : probed_states(experiment.model))
     extras.probes.push_back({state.name, state.where});
