@@ -64,7 +64,7 @@ TEST_CASE("Simulink structures on one clock are one run, and on two clocks two")
                     Says("has 2 rows"));
 }
 
-TEST_CASE("A lone MATLAB matrix is a table, and one that is cut short is refused") {
+TEST_CASE("A lone MATLAB matrix is a table, and a damaged one is refused") {
   const Scratch scratch;
   const bool across = GENERATE(false, true);
   save_matlab(
@@ -74,9 +74,11 @@ TEST_CASE("A lone MATLAB matrix is a table, and one that is cut short is refused
   CHECK(imported.run.time == Values{0, 1, 2});
   REQUIRE(channels_of(imported) == Names{"log_2"});
   CHECK(imported.run.channels[0].values == Values{5, 6, 7});
-  const std::string whole = read(scratch / "m.mat");
+  std::string whole = read(scratch / "m.mat");
   CHECK_THROWS_WITH(store::read_log(scratch.write("cut.mat", whole.substr(0, whole.size() - 9)), {}),
                     Says("damaged"));
+  whole.back() ^= 1;
+  CHECK_THROWS_WITH(store::read_log(scratch.write("flipped.mat", whole), {}), Says("damaged"));
 }
 
 TEST_CASE("Other people's HDF5 gives its vectors, matrices and tables") {

@@ -34,8 +34,9 @@ LogColumns describe_arrays(const Arrays& arrays, const std::string& file) {
   for (const ArrayColumn& array : arrays) {
     const std::string path = printable(full_path(array));
     const std::string brief = without_wrappers(path);
-    const bool numbered = brief.find_first_not_of("0123456789", parent_of(brief).size()) == std::string::npos;
-    const std::size_t start = parent_of(numbered ? brief.substr(0, brief.rfind('/')) : brief).size();
+    // The name starts at the last part of the path that is not a number.
+    const std::size_t start = parent_of(brief.substr(0, brief.find_last_not_of("0123456789/") + 1)).size();
+    const bool numbered = brief.find('/', start) != std::string::npos;
     LogColumn column{.heading = path, .aliases = {printable(array.path), brief}, .content = Content::numbers};
     column.label = numbered && array.name.empty()
                        ? Label{brief.substr(start)}

@@ -55,6 +55,19 @@ Positions matching(const LogColumns& columns, const Positions& among, std::strin
   return found;
 }
 
+/// A unit, or the size of one count: "0.09 deg".
+units::Unit unit_in_flag(const std::string& text) {
+  const auto count = units::find_quantity(text);
+  if (units::find_unit(text) || !count || count->unit.text.empty() || count->unit.offset != 0 ||
+      count->value <= 0) {
+    return units::parse_unit(text, {});
+  }
+  units::Unit unit = count->unit;
+  unit.text = text;
+  unit.scale = count->value;
+  return unit;
+}
+
 /// A name may itself hold a colon, so the whole is tried first.
 std::optional<ChosenColumn> find_column(const LogColumns& columns, const Positions& among,
                                         const std::string& argument) {
@@ -69,7 +82,7 @@ std::optional<ChosenColumn> find_column(const LogColumns& columns, const Positio
                      fmt::format("give its position instead, such as {}", found[0] + 1));
   }
   if (colon == std::string::npos) return ChosenColumn{found[0], columns.all[found[0]].label.unit};
-  return ChosenColumn{found[0], units::parse_unit(argument.substr(colon + 1), {}), true};
+  return ChosenColumn{found[0], unit_in_flag(argument.substr(colon + 1)), true};
 }
 
 /// Hands out names that an expression can use, each once.

@@ -8,6 +8,7 @@
 #include <boost/algorithm/string/replace.hpp>
 #include <cerrno>
 #include <cstring>
+#include <exception>
 #include <system_error>
 
 #include "uq/error.hpp"
@@ -84,7 +85,10 @@ Hdf5Lock::Hdf5Lock() : held_(hdf5_mutex()) {
   H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
 }
 
-Hdf5Lock::~Hdf5Lock() { H5Eset_auto2(H5E_DEFAULT, printer_, printer_data_); }
+// After a damaged file, HDF5 would complain at exit of what it could not free, so it is then left silent.
+Hdf5Lock::~Hdf5Lock() {
+  if (std::uncaught_exceptions() == 0) H5Eset_auto2(H5E_DEFAULT, printer_, printer_data_);
+}
 
 H5::H5File open_for_reading(const fs::path& file) {
   if (access(file.c_str(), R_OK) != 0) {

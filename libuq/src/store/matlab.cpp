@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 #include <matio.h>
+#include <zlib.h>
 
 #include <array>
 #include <boost/locale/encoding_utf.hpp>
@@ -21,7 +22,29 @@ void listen_to_matio(int level, char* /*message*/) {
   if (level == MATIO_LOG_LEVEL_ERROR || level == MATIO_LOG_LEVEL_CRITICAL) matio_complained = true;
 }
 
-/// Whether each variable of a version 5 file ends within it, which matio does not check.
+/// Whether the next `length` bytes unpack to their end, and so match their checksum.
+bool unpacks(std::istream& stream, std::uintmax_t length) {
+  std::vector<char> packed(std::size_t{1} << 16);
+  std::vector<Bytef> unpacked(packed.size());
+  z_stream state{};
+  int status = inflateInit(&state);
+  while (status == Z_OK) {
+    if (state.avail_in == 0) {
+      stream.read(packed.data(),
+                  static_cast<std::streamsize>(std::min<std::uintmax_t>(length, packed.size())));
+      state.next_in = reinterpret_cast<Bytef*>(packed.data());
+      state.avail_in = static_cast<uInt>(stream.gcount());
+      length -= state.avail_in;
+    }
+    state.next_out = unpacked.data();
+    state.avail_out = static_cast<uInt>(unpacked.size());
+    status = inflate(&state, Z_NO_FLUSH);
+  }
+  inflateEnd(&state);
+  return status == Z_STREAM_END;
+}
+
+/// Whether each variable of a version 5 file ends within it and matches any checksum. matio checks neither.
 bool is_whole(const std::filesystem::path& file) {
   constexpr std::uintmax_t header = 128;
   std::ifstream stream(file, std::ios::binary);
@@ -33,6 +56,7 @@ bool is_whole(const std::filesystem::path& file) {
     std::uintmax_t length = 0;
     for (std::size_t i = 4; i < 8; ++i)
       length = length << 8U | static_cast<unsigned char>(tag[little_endian ? 11 - i : i]);
+    if (tag[little_endian ? 0 : 3] == MAT_T_COMPRESSED && !unpacks(stream, length)) return false;
     end += tag.size() + length;
   }
   return end == size;
