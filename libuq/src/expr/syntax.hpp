@@ -13,12 +13,12 @@ inline constexpr int most_depth = 200;  // Of brackets, calls and powers within 
 /// An expression as it was written.
 struct Syntax {
   enum class Kind {
-    number,    // `value`; `name` holds the unit of `3[deg]`, not yet applied.
-    name,      // Also `t`, `pi`, `true` and `false`.
-    call,      // `name(parts...)`
-    prefix,    // `name` is "-" or "not"; one part.
-    chain,     // parts[0] operators[0] parts[1] ..., left to right, all of one precedence: `or`, `and`,
-               // `+ -` or `* /`. A comparison (< <= > >= == !=) or a power (^) is a chain of two parts.
+    number,  // `value`; `name` holds the unit of `3[deg]`, not yet applied.
+    name,    // Also `t`, `pi`, `true` and `false`.
+    call,    // `name(parts...)`
+    prefix,  // `name` is "-" or "not"; one part.
+    chain,   // parts[0] operators[0] parts[1] ..., left to right, all of one precedence: `or`, `and`,
+             // `+ -` or `* /`. A comparison (< <= > >= == !=) or a power (^) is a chain of two parts.
   };
   Kind kind = Kind::number;
   double value = 0;

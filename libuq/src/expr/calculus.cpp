@@ -1,0 +1,207 @@
+#include "expr/calculus.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <numbers>
+
+#include "expr/arithmetic.hpp"
+
+namespace uq::expr {
+namespace {
+
+/// Of a function `y` by its first argument `x`; `z` is its second.
+Expr first_slope(Expr y, Expr x, Expr z) {
+  using enum Function;
+  const auto function = static_cast<Function>(y.value());
+  // clang-format off
+  switch (function) {
+    case sin:   return call(cos, x);
+    case cos:   return -call(sin, x);
+    case tan:   return 1 + y * y;
+    case asin:  return 1 / expr::sqrt(1 - x * x);
+    case acos:  return -1 / expr::sqrt(1 - x * x);
+    case atan:  return 1 / (1 + x * x);
+    case sinh:  return call(cosh, x);
+    case cosh:  return call(sinh, x);
+    case tanh:  return 1 - y * y;
+    case asinh: return 1 / expr::sqrt(x * x + 1);
+    case acosh: return 1 / expr::sqrt(x * x - 1);
+    case atanh: return 1 / (1 - x * x);
+    case exp:   return y;
+    case exp2:  return y * std::numbers::ln2;
+    case expm1: return y + 1;
+    case log:   return 1 / x;
+    case log2:  return std::numbers::log2e / x;
+    case log10: return std::numbers::log10e / x;
+    case log1p: return 1 / (1 + x);
+    case cbrt:  return 1 / (3 * y * y);
+    case erf:   return 2 * std::numbers::inv_sqrtpi * call(exp, -(x * x));
+    case erfc:  return -2 * std::numbers::inv_sqrtpi * call(exp, -(x * x));
+    case pow:   return z * expr::pow(x, z - 1);
+    case atan2: return z / (x * x + z * z);
+    case hypot: return x / y;
+    case fmod:  return x.graph->constant(1);
+    case tgamma:
+    case lgamma: break;
+  }
+  // clang-format on
+  // <cmath> has no digamma. Slopes only guide searches and implicit steps, so ten digits serve.
+  constexpr double step = 1e-5;
+  return (call(function, x * (1 + step)) - call(function, x * (1 - step))) / (2 * step * x);
+}
+
+Expr second_slope(Expr y, Expr x, Expr z) {
+  switch (static_cast<Function>(y.value())) {
+    case Function::pow:
+      return select(equal(y, 0), 0, y * call(Function::log, x));
+    case Function::atan2:
+      return -x / (x * x + z * z);
+    case Function::hypot:
+      return z / y;
+    default:
+      return (y - x) / z;  // fmod
+  }
+}
+
+Expr differentiate(Expr y, const Rewriter::Args& rates) {
+  const auto [da, db, dc] = rates;
+  const Expr zero = y.graph->constant(0);
+  if (y.is_condition() || std::ranges::all_of(rates, [](Expr d) { return d.empty() || d.is(0); }))
+    return zero;
+  const Expr a = y.arg(0);
+  const Expr b = y.arg(1);
+  // clang-format off
+  switch (y.op()) {
+    case Op::add:      return da + db;
+    case Op::sub:      return da - db;
+    case Op::neg:      return -da;
+    case Op::mul:      return a.same(b) ? 2 * (a * da) : times(da, b) + times(a, db);
+    case Op::fma:      return add_product(da, b, add_product(a, db, dc));
+    case Op::div:      return (da - times(y, db)) / b;
+    case Op::abs:      return select(a < 0, -da, da);
+    case Op::sqrt:     return select(equal(da, 0), 0, da / (2 * y));
+    case Op::select:   return select(a, db, dc);
+    case Op::min:
+    case Op::lesser:   return select(a < b, da, db);
+    case Op::max:
+    case Op::greater:  return select(a > b, da, db);
+    case Op::friction: return times(db, sign(a));
+    case Op::call:     break;
+    default:           return zero;
+  }
+  // clang-format on
+  const Expr first = da.is(0) ? zero : first_slope(y, a, b) * da;
+  return b.empty() || db.is(0) ? first : first + second_slope(y, a, b) * db;
+}
+
+Expr measure_terms(Expr y, const Rewriter::Args& sizes) {
+  const auto [a, b, c] = sizes;
+  if (y.is_condition()) return y;
+  // clang-format off
+  switch (y.op()) {
+    case Op::add:
+    case Op::sub:    return a + b;
+    case Op::neg:
+    case Op::abs:    return a;
+    case Op::mul:    return a * b;
+    case Op::fma:    return fma(a, b, c);
+    case Op::div:    return a / abs(y.arg(1));
+    case Op::select: return select(y.arg(0), b, c);
+    case Op::min:
+    case Op::max:    return select(equal(y, y.arg(0)), a, b);
+    default:         break;
+  }
+  // clang-format on
+  // Near a zero of a sine or a cosine, what counts is the rounding of the angle.
+  const bool wave = y.op() == Op::call && y.value() <= static_cast<double>(Function::cos);
+  return wave ? greater(abs(y), lesser(a, 1)) : abs(y);
+}
+
+bool is_slow(Expr x) { return x.pace() < Pace::continuous; }
+
+/// (slow factor, the rest) of an expression that moves.
+std::pair<Expr, Expr> factors(Expr x) {
+  if (x.op() == Op::neg) {
+    const auto [slow, rest] = factors(x.arg(0));
+    return {-slow, rest};
+  }
+  if (x.op() == Op::mul && is_slow(x.arg(0))) return {x.arg(0), x.arg(1)};
+  if (x.op() == Op::mul && is_slow(x.arg(1))) return {x.arg(1), x.arg(0)};
+  return {x.graph->constant(1), x};
+}
+
+Expr gather_factors(Expr y, const Rewriter::Args& args) {
+  auto [a, b, c] = args;
+  if (is_slow(y) || (y.op() != Op::mul && y.op() != Op::div)) return y.with(args);
+  if (y.op() == Op::div) {
+    if (b.pace() >= a.pace()) return a / b;
+    b = 1 / b;
+  }
+  if (is_slow(a)) std::swap(a, b);
+  if (is_slow(a) || !is_slow(b)) return a * b;
+  const auto [slow, rest] = factors(a);
+  return (slow * b) * rest;
+}
+
+Expr fuse_products(Expr y, const Rewriter::Args& args) {
+  const auto [a, b, c] = args;
+  if (is_slow(y) || (y.op() != Op::add && y.op() != Op::sub)) return y.with(args);
+  const auto moving_product = [](Expr x) { return x.op() == Op::mul && !is_slow(x); };
+  // Of two products, only one could fuse, and a*b - c*d would no longer be 0 where its two sides are equal.
+  // The solver allows for rounding noise in a rate, so the saving is taken all the same.
+  const bool adds = y.op() == Op::add;
+  if (moving_product(b) && !a.same(b)) return fma(adds ? b.arg(0) : -b.arg(0), b.arg(1), a);
+  if (moving_product(a) && !a.same(b)) return fma(a.arg(0), a.arg(1), adds ? b : -b);
+  return y.with(args);
+}
+
+}  // namespace
+
+Derivative::Derivative() : Rewriter(differentiate) {}
+Derivative::Derivative(Expr variable) : Derivative() { set(variable, variable.graph->constant(1)); }
+Magnitude::Magnitude() : Rewriter(measure_terms) {}
+Streamline::Streamline() : gather_(gather_factors), fuse_(fuse_products) {}
+
+Affine separate(Expr x, Pace pace) {
+  Graph& graph = *x.graph;
+  // Weights pass from each sum down to its terms. Highest id first, so that a shared term is visited once.
+  std::map<int, double, std::greater<>> pending{{x.id, 1.0}};
+  std::map<int, double> terms;
+  std::map<int, double> slow_terms;
+  while (!pending.empty()) {
+    const auto [id, weight] = *pending.begin();
+    pending.erase(pending.begin());
+    const Expr term{&graph, id};
+    const Expr a = term.arg(0);
+    const Expr b = term.arg(1);
+    const auto usable = [](Expr factor) { return factor.is_constant() && std::isnormal(factor.value()); };
+    if (weight == 0) continue;
+    if (term.pace() < pace) {
+      slow_terms[id] = weight;
+    } else if (term.op() == Op::add || term.op() == Op::sub) {
+      pending[a.id] += weight;
+      pending[b.id] += term.op() == Op::add ? weight : -weight;
+    } else if (term.op() == Op::neg) {
+      pending[a.id] -= weight;
+    } else if (term.op() == Op::mul && (usable(a) || usable(b))) {
+      pending[usable(a) ? b.id : a.id] += weight * (usable(a) ? a : b).value();
+    } else if (term.op() == Op::div && usable(b)) {
+      pending[a.id] += weight / b.value();
+    } else {
+      terms[id] = weight;
+    }
+  }
+  const double scale = terms.empty() ? 1 : terms.begin()->second;
+  const auto sum = [&](const std::map<int, double>& parts, double divisor) {
+    Expr total = graph.constant(0);
+    for (const auto& [id, weight] : parts) {
+      const Expr part{&graph, id};
+      total = total + (part.is_constant() ? weight * part / divisor : weight / divisor * part);
+    }
+    return total;
+  };
+  return {sum(terms, scale), sum(slow_terms, -scale), scale};
+}
+
+}  // namespace uq::expr

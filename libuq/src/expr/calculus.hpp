@@ -1,0 +1,43 @@
+#pragma once
+
+#include "expr/fold.hpp"
+
+namespace uq::expr {
+
+/// Derivatives along one direction: `set` the rate of each variable that moves. A jump counts as flat.
+class Derivative : public Rewriter {
+ public:
+  Derivative();
+  /// The partial derivative by one variable.
+  explicit Derivative(Expr variable);
+};
+
+/// The size of the terms that an expression adds up, whatever cancels among them. Its rounding error is about
+/// epsilon times this. `set` a variable to give it a size other than that of its value.
+class Magnitude : public Rewriter {
+ public:
+  Magnitude();
+};
+
+/// Restates expressions so that they cost less to repeat: factors that change seldom are gathered, dividing
+/// by them becomes multiplying, and products fuse with sums. Results move by a few ulp.
+class Streamline {
+ public:
+  Streamline();
+  Expr operator()(Expr x) { return fuse_(gather_(x)); }
+
+ private:
+  Rewriter gather_;
+  Rewriter fuse_;
+};
+
+/// An expression as `scale * (core - level)`, with everything that changes more seldom than `pace` in
+/// `level`. Expressions that differ only by such terms, or by a constant factor, get the same core.
+struct Affine {
+  Expr core;
+  Expr level;
+  double scale = 1;
+};
+Affine separate(Expr x, Pace pace);
+
+}  // namespace uq::expr
