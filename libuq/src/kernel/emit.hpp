@@ -1,0 +1,15 @@
+#pragma once
+
+#include <llvm-c/Types.h>
+
+#include <string>
+
+#include "kernel/schedule.hpp"
+
+namespace uq::kernel {
+
+/// Adds a `Function` called `name` to an LLVM module.
+void emit(LLVMModuleRef module, const std::string& name, const Source& source, const Schedule& schedule,
+          const Target& target);
+
+}  // namespace uq::kernel

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "expr/graph.hpp"
+#include "kernel/target.hpp"
+
+// A kernel works on blocks. A block holds one vector (a slot) for each variable of the graph, in order,
+// and then the kernels' scratch. Each lane of a block is a separate problem.
+namespace uq::kernel {
+
+struct Store {
+  expr::Expr variable;
+  expr::Expr value;
+};
+
+/// A write outside the block, in the lanes where `when` holds.
+struct Poke {
+  expr::Expr when;
+  expr::Expr address;
+  expr::Expr value;
+};
+
+/// What a kernel does. Every value is worked out from the variables as they were before any store.
+struct Source {
+  std::vector<Store> stores;
+  std::vector<Poke> pokes;
+  expr::Expr signal;  // A condition, or empty.
+  bool hot = false;   // Called on many blocks at a time, and often enough to be worth tuning for.
+};
+
+/// Runs on `count` blocks (1 to 64, if there is a signal), `stride` numbers apart.
+/// Bit i of the result says whether the signal holds in any lane of block i.
+using Function = std::uint64_t (*)(double* first, std::int64_t count, std::int64_t stride);
+
+/// An address as kernels take it. Addresses have at most 52 bits, so it is exact.
+inline double address(const double* place) {
+  return static_cast<double>(reinterpret_cast<std::uintptr_t>(place));
+}
+
+/// Machine code for some kernels on one graph. Immutable and safe to share.
+class Library {
+ public:
+  /// Adds nodes to the graph, but does not refer to it afterwards.
+  Library(expr::Graph& graph, std::vector<Source> sources, const Target& target);
+  ~Library();
+  Library(const Library&) = delete;
+  Library& operator=(const Library&) = delete;
+
+  [[nodiscard]] Function operator[](std::size_t source) const { return functions_[source]; }
+  [[nodiscard]] int slots() const { return slots_; }
+
+ private:
+  struct Code;
+  std::unique_ptr<Code> code_;
+  std::vector<Function> functions_;
+  int slots_ = 0;
+};
+
+}  // namespace uq::kernel

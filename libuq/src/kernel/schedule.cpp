@@ -1,0 +1,118 @@
+#include "kernel/schedule.hpp"
+
+#include <algorithm>
+
+#include "expr/fold.hpp"
+
+namespace uq::kernel {
+namespace {
+
+using expr::Expr;
+
+/// What the last loop needs besides the stores.
+std::vector<Expr> closing_values(const Source& source) {
+  std::vector<Expr> values;
+  for (const Poke& poke : source.pokes) values.insert(values.end(), {poke.when, poke.address, poke.value});
+  if (!source.signal.empty()) values.push_back(source.signal);
+  return values;
+}
+
+/// Operations depth first, with each store as early as its value is ready and its variable no longer read.
+std::vector<Schedule::Task> order_tasks(const Source& source) {
+  std::vector<Expr> roots;
+  roots.reserve(source.stores.size());
+  for (const Store& store : source.stores) roots.push_back(store.value);
+  for (const Expr value : closing_values(source)) roots.push_back(value);
+  std::vector<Expr> operations = nodes_under(roots);
+  std::erase_if(operations, [](Expr node) { return node.is_leaf(); });
+
+  std::unordered_map<int, std::size_t>
+      done;  // After how many operations a value is ready, or a variable free.
+  for (std::size_t i = 0; i < operations.size(); ++i) {
+    done[operations[i].id] = i + 1;
+    for (const int arg : operations[i].node().args) {
+      if (arg >= 0 && operations[i].graph->node(arg).op == expr::Op::variable) done[arg] = i + 1;
+    }
+  }
+  std::vector<std::vector<Schedule::Task>> stores_after(operations.size() + 1);
+  for (const Store& store : source.stores) {
+    stores_after[std::max(done[store.value.id], done[store.variable.id])].push_back(
+        {store.value, store.variable.index()});
+  }
+  std::vector<Schedule::Task> tasks = stores_after[0];
+  for (std::size_t i = 0; i < operations.size(); ++i) {
+    tasks.push_back({operations[i]});
+    tasks.insert(tasks.end(), stores_after[i + 1].begin(), stores_after[i + 1].end());
+  }
+  return tasks;
+}
+
+/// For each value, the last task that reads it.
+std::unordered_map<int, std::size_t> last_readers(const std::vector<Schedule::Task>& tasks,
+                                                  const Source& source) {
+  std::unordered_map<int, std::size_t> last;
+  for (std::size_t i = 0; i < tasks.size(); ++i) {
+    if (tasks[i].slot >= 0) {
+      last[tasks[i].value.id] = i;
+    } else {
+      for (const int arg : tasks[i].value.node().args) last[arg] = i;
+    }
+  }
+  for (const Expr value : closing_values(source)) last[value.id] = tasks.size() - 1;
+  return last;
+}
+
+/// Where loops end: about `length` tasks apart, at the places that the fewest values outlive.
+std::vector<std::size_t> loop_ends(const std::vector<Schedule::Task>& tasks,
+                                   const std::unordered_map<int, std::size_t>& last, std::size_t length) {
+  std::vector<std::size_t> ends;
+  for (std::size_t begin = 0; tasks.size() - begin > length + length / 4; begin = ends.back()) {
+    std::vector<int> dying(2 * length + 1);
+    int alive = 0;
+    std::pair<double, std::size_t> best{1e9, 0};
+    for (std::size_t i = 0; i < length + length / 4; ++i) {
+      const Schedule::Task& task = tasks[begin + i];
+      if (task.slot < 0) {
+        ++alive;
+        ++dying[std::min(last.at(task.value.id) - begin, 2 * length)];
+      }
+      alive -= dying[i];
+      if (i >= length - length / 4) best = std::min(best, {(alive + 2.0) / double(i), begin + i + 1});
+    }
+    ends.push_back(best.second);
+  }
+  ends.push_back(tasks.size());
+  return ends;
+}
+
+}  // namespace
+
+Schedule schedule(const expr::Graph& graph, const Source& source, std::size_t loop_length) {
+  const std::vector<Schedule::Task> tasks = order_tasks(source);
+  const auto last = last_readers(tasks, source);
+  Schedule result{.slots = graph.variable_count()};
+  std::vector<int> free_slots;
+  std::vector<Expr> waiting;
+  std::size_t begin = 0;
+  for (const std::size_t end : loop_ends(tasks, last, loop_length)) {
+    Schedule::Loop& loop = result.loops.emplace_back();
+    for (std::size_t i = begin; i < end; ++i) {
+      const Expr value = tasks[i].value;
+      loop.push_back(tasks[i]);
+      if (tasks[i].slot >= 0 || last.at(value.id) < end) continue;
+      if (free_slots.empty()) free_slots.push_back(result.slots++);
+      result.parked[value.id] = free_slots.back();
+      loop.push_back({value, free_slots.back()});
+      free_slots.pop_back();
+      waiting.push_back(value);
+    }
+    std::erase_if(waiting, [&](Expr value) {
+      if (last.at(value.id) < end) free_slots.push_back(result.parked.at(value.id));
+      return last.at(value.id) < end;
+    });
+    begin = end;
+  }
+  return result;
+}
+
+}  // namespace uq::kernel
