@@ -1,0 +1,51 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/lower.hpp"
+
+// A model as a log sees it: its variables follow the channels, and its marks and measures stay as they are.
+namespace uq::model {
+
+/// A channel of the bench file.
+struct Logged {
+  std::string name;
+  std::optional<units::Dimension> dimension;  // Nothing if the file gives no unit.
+};
+
+/// A value for each row of a log. A column is made from those before it.
+struct Column {
+  enum class Kind { time, logged, past_mean, unwrap, derivative, smooth };
+  Kind kind = Kind::time;
+  Expr variable;
+  std::string name;  // Of a logged channel.
+  Expr argument;
+  int from = 0;  // Rows back, for `past_mean`.
+  int to = 0;
+  Expr width;  // Seconds, for `smooth`.
+};
+
+struct Channel {
+  std::string name;       // In the model.
+  Expr is;                // Of columns and inputs.
+  bool is_plain = false;  // It has no dimension, and so may be an angle.
+};
+
+struct RecordedSystem {
+  System system;  // Its table has the time, and then the columns in `tabled`.
+  std::vector<Column> columns;
+  std::vector<int> tabled;
+  std::vector<Channel> channels;
+  std::vector<bool> has_measure;
+  std::vector<bool> has_probe;
+  std::vector<bool> measure_varies;       // With the inputs.
+  bool columns_vary = false;              // With the inputs, so that each row needs a table of its own.
+  std::vector<std::string> taken_for_si;  // Channels with no unit that serve as quantities.
+};
+
+RecordedSystem lower_recorded(const spec::Model& model, LowerOptions options,
+                              const std::vector<Logged>& logged);
+
+}  // namespace uq::model
