@@ -1,0 +1,33 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "bench/recording.hpp"
+#include "model/channels.hpp"
+
+namespace uq::measure {
+
+/// The columns that a recorded system makes of one log, for one row of inputs. A gap, or a missing channel,
+/// is NaN.
+class Columns {
+ public:
+  /// `origin` is the log's time at which `t` is 0.
+  Columns(const model::RecordedSystem& recorded, const bench::Recording& log, std::span<const double> inputs,
+          double origin);
+
+  [[nodiscard]] std::size_t rows() const { return columns_[0].size(); }
+  [[nodiscard]] const std::vector<double>& operator[](std::size_t column) const { return columns_[column]; }
+
+  /// An expression of columns and inputs, at every row.
+  [[nodiscard]] std::vector<double> evaluate(expr::Expr x) const;
+
+ private:
+  [[nodiscard]] std::vector<double> derive(const model::Column& column) const;
+
+  const model::RecordedSystem& recorded_;
+  std::span<const double> inputs_;
+  std::vector<std::vector<double>> columns_;
+};
+
+}  // namespace uq::measure
