@@ -1,0 +1,230 @@
+// What becomes of a step that could not simply be taken or shortened.
+
+#include "sim/phases.hpp"
+#include "uq/status.hpp"
+
+namespace uq::sim {
+namespace {
+
+/// A cubic on [0, 1] by its values and slopes at both ends.
+struct Cubic {
+  Expr start;
+  Expr start_rise;
+  Expr end;
+  Expr end_rise;
+
+  [[nodiscard]] Expr change() const { return end - start; }
+  [[nodiscard]] Expr square() const { return 3 * change() - 2 * start_rise - end_rise; }
+  [[nodiscard]] Expr cube() const { return start_rise + end_rise - 2 * change(); }
+
+  /// Where it falls from above 0 to 0: a parabola's root, which is right for a start at rest, then Newton's
+  /// method.
+  [[nodiscard]] Expr root() const {
+    const Expr bend = change() - start_rise;
+    const Expr reach = sqrt(greater(start_rise * start_rise - 4 * bend * start, 0));
+    Expr at = select(start_rise < 0, 2 * start / (reach - start_rise), (start_rise + reach) / (-2 * bend));
+    for (int i = 0; i < 2; ++i) {
+      const Expr value = fma(fma(fma(cube(), at, square()), at, start_rise), at, start);
+      const Expr slope = fma(fma(3 * cube(), at, 2 * square()), at, start_rise);
+      const Expr better = at - value / slope;
+      at = select((slope < 0) & (better >= 0) & (better < 1.001), better, at);
+    }
+    return select(at >= 0, lesser(at, 1), 0.5);
+  }
+
+  [[nodiscard]] Expr summit() const {
+    const Expr reach = sqrt(greater(square() * square() - 3 * cube() * start_rise, 0));
+    const Expr at = start_rise / (reach - square());
+    return select((at > 0) & (at < 1), at, 0.5);
+  }
+};
+
+/// What the guards and peaks make of a step. Shares are of its length.
+struct Findings {
+  Expr crossed;
+  Expr root;
+  Expr on_root;     // The end is within rounding of the guard.
+  Expr unresolved;  // Something may hide inside.
+  Expr shorter;     // The share to try then.
+  Expr culprit;
+};
+
+void examine_bands(const Plan& plan, Findings& found) {
+  expr::Graph& graph = plan.graph;
+  const Expr zero = graph.constant(0);
+  Cubic first{zero, zero, zero, zero};  // How far inside its band is the value that seems to leave it first.
+  Expr earliest = graph.constant(2);
+  Expr first_blur = zero;
+  for (const Watched& band : plan.watched) {
+    const Expr up = band.end >= band.high;
+    const Expr crossed = band.needed & (up | (band.end <= band.low));
+    const Expr level = select(up, band.high, band.low);
+    const Expr share = clamp((band.start - level) / (band.start - band.end), 0, 1);
+    const Expr sooner = crossed & (share < earliest);
+    const auto keep = [&](Expr x, Expr kept) { return select(sooner, select(up, -x, x), kept); };
+    first = {keep(band.start - level, first.start), keep(band.start_rise, first.start_rise),
+             keep(band.end - level, first.end), keep(band.end_rise, first.end_rise)};
+    earliest = select(sooner, share, earliest);
+    first_blur = select(sooner, greater(blur(band.value), abs(level) * rounding), first_blur);
+    found.crossed = found.crossed | crossed;
+
+    // A value that heads for its bound at the start is tried as far as a parabola would take to turn there.
+    const auto [early, late] = hull(band.start, band.start_rise, band.end, band.end_rise);
+    const Expr heads_out = band.needed & ((early <= band.low) | (early >= band.high));
+    const Expr doubt =
+        heads_out | (band.needed & (band.low < expr::infinity) & ((late <= band.low) | (late >= band.high)));
+    const Expr room = select(band.start_rise > 0, band.high, band.low) - band.start;
+    found.shorter =
+        select(doubt, lesser(select(heads_out, 2 * room / band.start_rise, 1), lesser(found.shorter, 0.6)),
+               found.shorter);
+    found.unresolved = found.unresolved | doubt;
+    found.culprit = select(sooner | doubt, band.origin, found.culprit);
+  }
+  found.root = first.root();
+  found.on_root = -first.end <= first_blur;
+}
+
+/// A peak is close enough when a parabola from either end, with its rise doubled, beats the best by next to
+/// nothing.
+void examine_peaks(const Plan& plan, Findings& found) {
+  for (const Climbed& peak : plan.climbed) {
+    const Cubic path{peak.start, peak.start_rise, peak.end, peak.end_rise};
+    const auto [early, late] = hull(path.start, path.start_rise, path.end, path.end_rise);
+    const Expr best = greater(path.end, peak.best);
+    const Expr top =
+        best + fma(greater(abs(path.start), abs(path.end)), plan.frame.tolerance, blur(peak.value));
+    const auto beats = [&](Expr from, Expr rise, Expr change) {
+      return (rise > 0) & (from + rise * rise / greater(2 * (rise - change), rise) > top);
+    };
+    const Expr hidden = ((early > top) & beats(path.start, path.start_rise, path.change())) |
+                        ((late > top) & beats(path.end, -path.end_rise, -path.change()));
+    found.shorter = select(hidden, lesser(clamp(path.summit(), 1e-6, 0.9999), found.shorter), found.shorter);
+    found.unresolved = found.unresolved | hidden;
+    found.culprit = select(hidden, peak.origin, found.culprit);
+  }
+}
+
+/// A step is too inaccurate although it is as short as makes sense. That is no fault while a state is leaving
+/// 0 as a high power of time, which looks the same at every scale, or if only an integral is in trouble.
+Expr excuse_or_end(const Plan& plan, expr::Updates& updates, Expr inaccurate) {
+  const Frame& frame = plan.frame;
+  const Expr t = plan.system.time;
+  Expr born = plan.graph.truth(false);
+  Expr finite = plan.graph.truth(true);
+  Expr still = plan.graph.truth(true);
+  Expr culprit = frame.culprit;
+  Expr fastest = plan.graph.constant(0);
+  for (const Tracked& state : plan.tracked) {
+    born = born | ((state.size <= 1e10 * no_size) & differ(state.end, state.variable));
+    if (state.is_integral) continue;
+    const Expr move = abs(state.end - state.variable) * rough_power(state.size, -1);
+    // NaN spreads to every state within a step; it began in one whose rate can give it.
+    const double undefined = expr::Search(is_partial)(state.rate) ? expr::infinity : 1e300;
+    const Expr blamed = select(is_nan(move), undefined, move);
+    culprit = select(blamed > fastest, state.origin, culprit);
+    fastest = greater(blamed, fastest);
+    finite = finite & is_finite(state.end);
+    still = still & (move <= frame.tolerance);
+  }
+  Expr excused = plan.graph.truth(false);
+  Expr hopeless = inaccurate;
+  if (plan.is_adaptive()) {
+    updates.set_if(inaccurate & born, frame.grace, fma(frame.fine(t), 1e5, t));
+    excused = inaccurate & finite & (born | still | (t < frame.grace));
+    hopeless = inaccurate & (!excused) & (frame.tried <= fma(t, rounding, 1e-30 * frame.duration));
+  }
+  const auto code = [](Status status) { return static_cast<double>(status); };
+  plan.end(updates, hopeless,
+           select(finite & (frame.error > 1), code(Status::blew_up), code(Status::non_finite)), culprit);
+  return excused;
+}
+
+}  // namespace
+
+kernel::Source aim_kernel(Plan& plan) {
+  constexpr double most_misses = 8;  // Then it bisects.
+  const Frame& frame = plan.frame;
+  const Expr t = plan.system.time;
+  const Expr h = frame.tried;
+  const Expr no = plan.graph.truth(false);
+  Findings found{
+      .crossed = no, .unresolved = no, .shorter = plan.graph.constant(1), .culprit = frame.culprit};
+  examine_bands(plan, found);
+  examine_peaks(plan, found);
+
+  expr::Updates updates;
+  updates.set(frame.phase, Frame::code(Phase::stepping));
+  const Expr accurate = frame.error <= 1;
+  updates.set_if(accurate, frame.culprit, found.culprit);
+  const Expr excused = plan.system.is_recorded ? no : excuse_or_end(plan, updates, !accurate);
+
+  // How far past a root a step may end: a sliver of the time since the last instant, so it shrinks as events
+  // crowd.
+  const Expr since = lesser(fma(found.root, h, t - frame.settled_at), frame.natural);
+  const Expr slack = greater(0.01 * frame.tolerance * since, fma(t, rounding, 1e-18 * frame.duration));
+  const Expr arrived = (!found.crossed) | found.on_root | ((1 - found.root) * h <= slack);
+  const Expr tiny = (h <= slack) | (h <= frame.fine(t));
+  const Expr lands = excused | (accurate & (tiny | (arrived & !found.unresolved)));
+
+  const Expr to_root = select(frame.misses > most_misses, 0.5 * h, fma(found.root, h, 0.5 * slack));
+  const Expr trusted = found.crossed & ((found.root < 0.9) | !found.unresolved);
+  const Expr retry = greater(select(trusted, to_root, found.shorter * h), 0.5 * slack);
+  const Expr searching = accurate & !lands;
+  updates.set(frame.landing, lands);
+  updates.set(frame.h, select(lands, h, select(accurate, retry, frame.h)));
+  updates.set(frame.searches, frame.searches + number(accurate | lands));
+  updates.set(frame.misses, frame.misses + number(searching & found.crossed));
+
+  // Whatever is tried next, the run need not look beyond a time at which it is known to have crossed.
+  const Expr reached = select(h >= frame.stop - t, frame.stop, t + h);
+  updates.set_if(searching & found.crossed, frame.pause, reached);
+  updates.set_if(searching & found.crossed, frame.stop, reached);
+  if (plan.is_adaptive()) {
+    updates.set_if(searching & (!trusted) & (found.shorter > 0.3), frame.natural,
+                   lesser(frame.natural, 2 * h));
+  }
+  if (plan.settings.fixed_step > 0) {
+    const Expr splits = searching & (reached >= frame.stop) & (frame.planned_for < reached);
+    updates.set_if(splits, frame.planned_for, reached);
+    for (const Tracked& state : plan.tracked) updates.set_if(splits, state.planned, state.end);
+  }
+  return plan.masked(Phase::aiming, updates);
+}
+
+kernel::Source review_kernel(Plan& plan) {
+  const Frame& frame = plan.frame;
+  Expr ticks = plan.graph.constant(0);
+  for (const model::Event& event : plan.system.events) {
+    if (!event.next.empty()) ticks = ticks + event.count;
+  }
+  const Expr own_steps = frame.tries - 2 * frame.searches - frame.switches;
+  expr::Updates updates;
+  updates.set(frame.phase, Frame::code(Phase::resuming));
+  Expr unsuited = plan.graph.truth(false);
+  if (plan.settings.method == Method::rk4) unsuited = own_steps > 3 * ticks + frame.patience;
+  if (plan.settings.method == Method::dop853) {
+    Expr rate_gap = plan.graph.constant(0);
+    Expr state_gap = rate_gap;
+    for (std::size_t i = 0; i < plan.system.states.size(); ++i) {
+      const Tracked& state = plan.tracked[i];
+      const Expr weight = rough_power(state.size, -1);
+      rate_gap = rate_gap + pow((state.start_rate - state.last_rate) * weight, 2);
+      state_gap = state_gap + pow(state.last_gap * weight, 2);
+    }
+    // The method is stable up to 6.1 times the fastest time constant, and accurate only to about 1.
+    const Expr stiff = (rate_gap > 3.5 * 3.5 * state_gap) & (own_steps > 10 * ticks + frame.patience);
+    updates.set(frame.suspicion, select(stiff, frame.suspicion + 1, 0));
+    unsuited = stiff & (frame.suspicion >= 2);
+  }
+  updates.set(frame.next_review,
+              frame.tries + select(updates.flag(frame.suspicion), 4, greater(0.5 * frame.tries, 60)));
+  plan.end(updates, unsuited, wants_next_method);
+
+  // A run that will plainly pass the limit is given up early.
+  const Expr hopeless = (frame.tries > 1e-3 * most_steps) &
+                        (frame.tries * frame.duration > 100 * most_steps * plan.system.time);
+  plan.end(updates, hopeless | (frame.tries > most_steps), static_cast<double>(Status::step_limit));
+  return plan.masked(Phase::reviewing, updates);
+}
+
+}  // namespace uq::sim

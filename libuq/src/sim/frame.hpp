@@ -1,0 +1,95 @@
+#pragma once
+
+#include "expr/updates.hpp"
+
+namespace uq::sim {
+
+using expr::Expr;
+
+enum class Method { euler, rk4, dop853, rosenbrock4 };
+
+/// What a lane needs next. Each phase between `stepping` and `ended` has a kernel, which leaves other lanes
+/// alone.
+enum class Phase {
+  stepping,
+  starting,
+  aiming,     // A step met a switch, or may have: shorten it, or let it stand.
+  reviewing,  // The run is taking many steps: is another method better?
+  gripping,   // An instant: contacts at zero become stuck,
+  releasing,  // those over their limit let go, one at a time,
+  firing,     // events fire, and when none is due, marks occur.
+  resuming,   // Work out what the next steps need.
+  ended,
+  idle,
+};
+
+/// Ways for a run to end, besides a `Status`: it asks to be made again.
+inline constexpr double wants_next_method = 100;
+inline constexpr double wants_own_sizes = 101;  // A state stayed smaller than it was assumed to get.
+
+/// Times this close, relative to their size, are one instant.
+inline constexpr double rounding = 4 * expr::epsilon;
+
+/// The size of a state that has only ever been 0.
+inline constexpr double no_size = 1e-150;
+
+inline constexpr double most_steps = 1e9;  // In one run; also the most ticks.
+inline constexpr double most_switches = 2e7;
+
+/// The solver's own variables, one of each for every lane.
+struct Frame {
+  explicit Frame(expr::Memory& memory) : memory_(memory) {}
+
+ private:
+  expr::Memory& memory_;
+  Expr given() { return memory_.graph().variable(expr::Pace::run); }
+  Expr kept(double start = 0) { return memory_.keep(expr::Pace::tick, start); }
+
+ public:
+  // Given with the run
+  Expr duration = given();
+  Expr tolerance = given();     // Of one step.
+  Expr patience = given();      // Steps to spend before asking for another method; infinite if there is none.
+  Expr sample_times = given();  // The address of the times at which probes are read, then of infinities.
+
+  Expr phase = kept();
+  Expr outcome = kept();
+  Expr culprit = kept(-1);  // An index into `Plan::origins`.
+  Expr blame = kept(-1);    // Likewise, of what limited the last step.
+
+  Expr h = kept();        // The step being tried.
+  Expr tried = kept();    // The one before.
+  Expr natural = kept();  // The step that accuracy alone would allow.
+  Expr stop = kept();     // The next tick, or `pause`.
+  Expr pause = kept();    // The next time that is known to need settling.
+  Expr error = kept();    // Of the step last tried, squared; 1 is the most allowed.
+  Expr landing = kept();  // 1 if the step stands whatever it meets, and ends in an instant to settle.
+  Expr misses = kept();   // Tries at the present switch.
+  Expr grace = kept(-1);  // Until when a state that is leaving 0 excuses errors.
+
+  Expr fresh = kept(1);  // 1 in the first instant.
+  Expr stopped = kept();
+  Expr rounds = kept();  // Of events in this instant.
+  Expr settled_at = kept();
+  Expr crowd = kept();  // Instants in a row with next to no time between them.
+
+  Expr sample = kept();    // The next to be read.
+  Expr deferred = kept();  // A step that stands, but waits while shorter ones read the samples inside it.
+
+  Expr planned_for = kept(-1);  // The end of a fixed step that marks have split.
+
+  Expr tries = kept();
+  Expr steps = kept();
+  Expr searches = kept();
+  Expr switches = kept();
+  Expr next_review = kept(40);
+  Expr suspicion = kept();  // Reviews in a row that found the run stiff.
+
+  [[nodiscard]] Expr in(Phase which) const { return equal(phase, code(which)); }
+  static constexpr double code(Phase which) { return static_cast<double>(which); }
+
+  /// A step so short that nothing is gained by looking inside it.
+  [[nodiscard]] Expr fine(Expr time) const { return fma(time, 16 * rounding, 1e-18 * duration); }
+};
+
+}  // namespace uq::sim

@@ -1,0 +1,175 @@
+// What happens at an instant: friction settles, events fire, marks occur, and the run goes on.
+
+#include "sim/phases.hpp"
+#include "uq/status.hpp"
+
+namespace uq::sim {
+namespace {
+
+/// Events closer together than this share of the time are taken to be closing in on a limit (Zeno). It is
+/// some thousands of roundings, so a bouncing ball is given up before rounding could let it through the
+/// floor.
+constexpr double crowded = 1e-12;
+
+constexpr double status_code(Status status) { return static_cast<double>(status); }
+
+/// A step over which no state changes by more than a tenth of itself. The error estimate corrects it.
+Expr first_step(const Plan& plan, const std::vector<Expr>& rates) {
+  std::vector<Expr> speeds{20 / plan.frame.duration};
+  for (std::size_t i = 0; i < plan.system.states.size(); ++i) {
+    const Expr x = abs(plan.tracked[i].variable);
+    speeds.push_back(select(x > 0, 10 * abs(rates[i]) * rough_power(x, -1), 0));
+  }
+  return greater(1 / greatest(plan.graph, speeds), 1e-9 * plan.frame.duration);
+}
+
+void refresh_states(Plan& plan, expr::Updates& updates) {
+  const Frame& frame = plan.frame;
+  expr::Magnitude terms;
+  for (const Tracked& state : plan.tracked) {
+    if (plan.is_adaptive()) {
+      const Expr unborn = holds(frame.fresh) & equal(state.variable, 0) & equal(state.rate, 0);
+      updates.set(state.size, greater(select(unborn, state.assumed_size, abs(state.variable)), state.size));
+      updates.set(state.noise, greater(terms(state.rate) * (2 * rounding), 0));
+    } else {
+      updates.set(state.size, greater(abs(state.variable), state.size));
+    }
+    if (plan.settings.fixed_step > 0 && !state.is_integral) {
+      updates.set_if(differ(state.rate, state.start_rate), frame.planned_for, -1.0);
+    }
+  }
+  const Expr longest = plan.graph.constant(expr::infinity);
+  updates.set_if(holds(frame.fresh), frame.natural,
+                 plan.is_adaptive() ? first_step(plan, plan.field.rates) : longest);
+}
+
+void refresh_bands(Plan& plan, expr::Updates& updates) {
+  for (const Watched& band : plan.watched) {
+    const Expr margin = blur(band.value);
+    // While a value is NaN it has no side, and becoming a number is a crossing.
+    const Expr sideless = band.needed & is_nan(band.value);
+    updates.set(band.low, select(sideless, expr::infinity, lesser(band.value - margin, band.lower)));
+    updates.set(band.high, greater(band.value + margin, band.upper));
+  }
+  const Expr t = plan.system.time;
+  Expr pause = plan.frame.duration;
+  if (plan.timer)
+    pause = lesser(select(plan.timer->upper > t, plan.timer->upper, t + plan.frame.fine(t)), pause);
+  updates.set(plan.frame.pause, pause);
+}
+
+}  // namespace
+
+kernel::Source start_kernel(Plan& plan) {
+  expr::Updates updates = plan.memory.start();
+  updates.set(plan.frame.phase, Frame::code(plan.system.is_static ? Phase::ended : plan.first_of_instant()));
+  for (const Armed& event : plan.events) {
+    const Expr period = event.source->period;
+    if (period.empty()) continue;
+    plan.end(updates, !(period * most_steps >= plan.frame.duration), status_code(Status::step_limit),
+             event.origin);
+  }
+  return plan.masked(Phase::starting, updates);
+}
+
+kernel::Source grip_kernel(Plan& plan) {
+  expr::Updates updates;
+  plan.dynamics.update_modes(updates, true);
+  updates.set(plan.frame.phase, Frame::code(Phase::releasing));
+  return plan.masked(Phase::gripping, updates);
+}
+
+kernel::Source release_kernel(Plan& plan) {
+  expr::Updates updates;
+  const Expr settled = !plan.dynamics.contacts().release_worst(updates);
+  plan.dynamics.contacts().project(updates, settled);
+  updates.set_if(settled, plan.frame.phase, Frame::code(Phase::firing));
+  return plan.masked(Phase::releasing, updates);
+}
+
+kernel::Source fire_kernel(Plan& plan) {
+  constexpr double most_rounds = 1000;
+  const Frame& frame = plan.frame;
+  const Expr t = plan.system.time;
+  expr::Updates updates;
+  plan.dynamics.update_modes(updates, false);
+  const expr::Updates moded = updates;
+  expr::Rewriter before = moded.view();
+
+  std::vector<Expr> due;
+  Expr any = plan.graph.truth(false);
+  for (const Armed& event : plan.events) {
+    const bool ticks = event.condition.empty();
+    due.push_back(frame.in(Phase::firing) & (ticks ? event.source->next <= t * (1 + rounding)
+                                                   : before(event.condition) & !holds(event.was)));
+    if (!ticks) updates.set(event.was, before(event.condition));
+    any = any | due.back();
+  }
+
+  // Marks are read once no event is due. Before that, only what the path itself brought about counts.
+  const Expr calm = !any;
+  const Expr ending = (t >= frame.duration) | holds(frame.stopped);
+  plan.marks.notice(updates, plan.system.is_recorded ? calm : calm | !holds(frame.fresh));
+  plan.marks.settle(updates, calm, ending);
+  plan.readings.settle(updates, calm);
+  updates.set(frame.switches, frame.switches + number(calm));
+  updates.set(frame.phase,
+              select(calm, select(ending, Frame::code(Phase::ended), Frame::code(Phase::resuming)),
+                     Frame::code(plan.first_of_instant())));
+
+  std::vector<kernel::Poke> pokes;
+  plan.fire(updates, due, pokes);
+  plan.dynamics.note_kicks(updates, before);
+  if (plan.settings.fixed_step > 0) updates.set_if(any, frame.planned_for, -1.0);
+  if (!any.is_false()) updates.set(frame.rounds, frame.rounds + 1);
+  for (std::size_t i = 0; i < due.size(); ++i) {
+    const Armed& event = plan.events[i];
+    if (event.condition.empty()) continue;
+    const Expr gap = t - event.fired_at;
+    updates.set_if(due[i] & (gap > 0), event.quick, select(gap <= crowded * t, event.quick + 1, 0));
+    updates.set_if(due[i], event.fired_at, t);
+    updates.set_if(due[i], frame.culprit, event.origin);
+    const Expr endless = due[i] & ((updates[event.quick] >= 2) | (frame.rounds > most_rounds));
+    plan.end(updates, endless, status_code(Status::endless_switching), event.origin);
+  }
+  kernel::Source source = plan.masked(Phase::firing, updates);
+  source.pokes = std::move(pokes);
+  return source;
+}
+
+kernel::Source resume_kernel(Plan& plan, const std::vector<kernel::Store>& hoisted) {
+  constexpr double most_crowded = 1000;
+  const Frame& frame = plan.frame;
+  const Expr t = plan.system.time;
+  expr::Updates updates;
+  refresh_states(plan, updates);
+  refresh_bands(plan, updates);
+  for (const kernel::Store& carried : plan.carried) updates.set(carried.variable, carried.value);
+  for (int mark = 0; mark < std::ssize(plan.system.marks); ++mark) {
+    updates.set(plan.marks[mark].picked, 0.0);
+    updates.set(plan.marks[mark].occurred, 0.0);
+  }
+  for (const Expr flag : {frame.fresh, frame.rounds, frame.misses, frame.landing}) updates.set(flag, 0.0);
+  updates.set(frame.stop, plan.next_stop(updates));
+  updates.set(frame.h, lesser(updates[frame.natural], updates[frame.stop] - t));
+  updates.set(frame.settled_at, t);
+  updates.set(frame.phase, Frame::code(Phase::stepping));
+
+  if (!plan.system.is_recorded) {
+    const Expr close = (t - frame.settled_at <= fma(t, crowded, frame.fine(t))) & (t > frame.grace);
+    updates.set(frame.crowd, select(close, frame.crowd + 1, 0));
+    plan.end(updates, (frame.crowd > most_crowded) | (frame.switches > most_switches),
+             status_code(Status::endless_switching), frame.culprit);
+    for (std::size_t i = plan.system.states.size(); i-- > 0;) {
+      const Tracked& state = plan.tracked[i];
+      plan.end(updates, !is_finite(state.variable + state.rate), status_code(Status::non_finite),
+               state.origin);
+    }
+  }
+  kernel::Source source = plan.masked(Phase::resuming, updates);
+  source.stores.insert(source.stores.end(), hoisted.begin(),
+                       hoisted.end());  // Idle lanes need addresses too.
+  return source;
+}
+
+}  // namespace uq::sim

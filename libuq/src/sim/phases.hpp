@@ -1,0 +1,36 @@
+#pragma once
+
+#include "sim/plan.hpp"
+
+// The kernel of each `Phase`.
+namespace uq::sim {
+
+kernel::Source start_kernel(Plan& plan);
+kernel::Source grip_kernel(Plan& plan);
+kernel::Source release_kernel(Plan& plan);
+kernel::Source fire_kernel(Plan& plan);
+/// `hoisted` are values that steps use and that stay the same until the next instant.
+kernel::Source resume_kernel(Plan& plan, const std::vector<kernel::Store>& hoisted);
+
+/// Judges a step, takes it if it stands, runs any tick at its end, and chooses the next.
+/// Signals if a lane has left `Phase::stepping`.
+kernel::Source step_kernel(Plan& plan, const Step& step);
+kernel::Source aim_kernel(Plan& plan);
+kernel::Source review_kernel(Plan& plan);
+
+/// The inner points of a cubic's Bezier form, between which and its ends it stays. A third would make them
+/// exact; a little less lets t^3 leave a guard.
+inline std::pair<Expr, Expr> hull(Expr start, Expr start_rise, Expr end, Expr end_rise) {
+  constexpr double reach = 0.33;
+  return {add_product(start_rise, reach, start), add_product(end_rise, -reach, end)};
+}
+
+/// What rounding alone can move an expression by.
+inline Expr blur(Expr x) { return fma(expr::Magnitude()(x), 2 * rounding, 1e-300); }
+
+/// How much too long a step is for the shapes of the functions in the rates and guards; 1 is the most
+/// allowed. An error estimate sees only what its stages touch, and a narrow bump can lie between them.
+/// `middle` and `end` restate an expression at those points of the step.
+Expr coarseness(const Plan& plan, expr::Rewriter& middle, expr::Rewriter& end);
+
+}  // namespace uq::sim

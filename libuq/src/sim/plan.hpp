@@ -1,0 +1,130 @@
+#pragma once
+
+#include <optional>
+
+#include "measure/readings.hpp"
+#include "sim/dynamics.hpp"
+#include "sim/steppers.hpp"
+
+namespace uq::sim {
+
+struct Settings {
+  Method method = Method::dop853;
+  double fixed_step = 0;  // 0 lets the error choose.
+  bool explains = false;  // Keep `Frame::blame`, at some cost.
+};
+
+/// A state or an integral, with what the solver keeps of it.
+struct Tracked {
+  Expr variable;
+  Expr rate;
+  Expr start_rate;    // At the start of the step.
+  Expr size;          // The largest that it has been.
+  Expr assumed_size;  // Given with the run: stands for `size` if it starts from 0 with no rate.
+  Expr noise;         // Rounding in its rate, which no step can beat.
+  Expr end;           // Of the step last tried.
+  Expr planned;       // At the end of a fixed step that marks have split.
+  Expr last_rate;     // See `Step`.
+  Expr last_gap;
+  int origin = 0;
+  bool is_integral = false;
+};
+
+/// A value that the solver follows through each step, as the cubic through its ends.
+struct Followed {
+  Expr value;
+  Expr smooth;  // Whose slope it has.
+  Expr needed;
+  Expr start;
+  Expr start_slope;
+  // Of the step last tried; the rises are slopes times the step.
+  Expr end;
+  Expr start_rise;
+  Expr end_rise;
+  int origin = 0;
+};
+
+struct Watched : Followed {
+  Expr lower;  // As the modes have it.
+  Expr upper;
+  Expr low;  // Kept: as those, but always clear of the value where the run last settled.
+  Expr high;
+};
+
+struct Climbed : Followed {
+  Expr best;
+};
+
+/// An event as the kernels run it.
+struct Armed {
+  const model::Event* source = nullptr;
+  Expr condition;
+  Expr was;  // The condition when last seen.
+  Expr fired_at;
+  Expr quick;  // Firings in a row with next to no time between them.
+  std::vector<model::Update> updates;
+  int origin = 0;
+};
+
+/// Everything that the kernels of one system and one method are written in terms of.
+class Plan {
+ public:
+  Plan(model::System&& source, const Settings& settings);
+  Plan(const Plan&) = delete;
+  Plan& operator=(const Plan&) = delete;
+
+  model::System system;
+  const Settings settings;
+  expr::Graph& graph = *system.graph;
+  expr::Memory memory{graph};
+  Frame frame{memory};
+  Dynamics dynamics{system, memory};
+  measure::Marks marks{system, dynamics, memory};
+  measure::Readings readings{system, marks, dynamics, memory};
+
+  std::vector<model::Origin> origins;
+  std::vector<Armed> events;
+  std::vector<Tracked> tracked;  // The states, then the integrals.
+  std::vector<Watched> watched;
+  std::vector<Climbed> climbed;
+  std::optional<Band> timer;           // Guards on the time alone, which need no search.
+  std::vector<kernel::Store> carried;  // Values at the end of one step that the next begins with.
+  std::vector<Expr> probes;
+  std::vector<Expr> probe_sinks;  // Given with the run: the address of each probe's samples.
+  Field field;
+
+  [[nodiscard]] bool is_adaptive() const { return settings.fixed_step == 0 && !system.is_recorded; }
+  [[nodiscard]] Phase first_of_instant() const {
+    return dynamics.contacts().all().empty() ? Phase::firing : Phase::gripping;
+  }
+  [[nodiscard]] std::vector<Expr> each(Expr Tracked::* member) const;
+
+  /// The rate of change of a smooth expression, given the rates of the states.
+  [[nodiscard]] Expr slope(Expr smooth, const std::vector<Expr>& rates) const;
+
+  /// Runs the lines of each event whose `due` holds, in file order.
+  void fire(expr::Updates& updates, const std::vector<Expr>& due, std::vector<kernel::Poke>& pokes) const;
+
+  /// The next tick, or the pause if that comes first or at the same instant.
+  [[nodiscard]] Expr next_stop(const expr::Updates& updates) const;
+
+  /// Ends the run where `when` holds.
+  void end(expr::Updates& updates, Expr when, expr::Term outcome, expr::Term culprit = -1.0) const;
+
+  /// The kernel that makes these assignments in the lanes that are in a phase.
+  [[nodiscard]] kernel::Source masked(Phase phase, const expr::Updates& updates) const;
+
+ private:
+  int note(const model::Origin& origin);
+  void add_events();
+  void add_states();
+  Followed follow(Expr value, Expr smooth, Expr needed, const model::Origin& origin);
+  Expr carry(Expr x);
+
+  std::map<int, Expr> carried_by_id_;
+  std::vector<Expr> slope_marks_;  // Stand for the rates in `slope_`.
+  mutable expr::Derivative slope_;
+  mutable expr::Streamline streamline_;
+};
+
+}  // namespace uq::sim

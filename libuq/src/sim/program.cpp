@@ -1,0 +1,151 @@
+#include "sim/program.hpp"
+
+#include <algorithm>
+
+#include "sim/phases.hpp"
+
+namespace uq::sim {
+namespace {
+
+/// Takes out of the kernels of a step whatever stays the same between instants.
+class Hoister {
+ public:
+  explicit Hoister(expr::Graph& graph)
+      : graph_(graph), rewrite_([this](Expr node, expr::Rewriter::Args args) {
+          if (node.pace() <= expr::Pace::settled) return node;
+          for (Expr& arg : args) arg = hoist(arg);
+          return node.with(args);
+        }) {}
+
+  void operator()(kernel::Source& source) {
+    for (kernel::Store& store : source.stores) apply(store.value);
+    for (kernel::Poke& poke : source.pokes) {
+      for (Expr* part : {&poke.when, &poke.address, &poke.value}) apply(*part);
+    }
+    if (!source.signal.empty()) apply(source.signal);
+  }
+
+  [[nodiscard]] const std::vector<kernel::Store>& hoisted() const { return hoisted_; }
+
+ private:
+  void apply(Expr& x) { x = hoist(rewrite_(x)); }
+
+  Expr hoist(Expr x) {
+    if (x.empty() || x.is_leaf() || x.pace() > expr::Pace::settled) return x;
+    if (x.is_condition() && x.op() <= expr::Op::not_equal && x.arg(0).is_leaf() && x.arg(1).is_leaf())
+      return x;
+    const auto [found, is_new] = places_.try_emplace(x.id);
+    if (is_new) {
+      found->second = graph_.variable(expr::Pace::settled);
+      hoisted_.push_back({found->second, x.is_condition() ? number(x) : x});
+    }
+    return x.is_condition() ? holds(found->second) : found->second;
+  }
+
+  expr::Graph& graph_;
+  expr::Rewriter rewrite_;
+  std::map<int, Expr> places_;
+  std::vector<kernel::Store> hoisted_;
+};
+
+/// Kernels to compile, each once however often it is asked for, and where to put their addresses.
+class Order {
+ public:
+  void add(kernel::Source source, kernel::Function& place) {
+    const auto alike = [&](const kernel::Source& other) {
+      return source.pokes.empty() &&
+             std::ranges::equal(source.stores, other.stores, [](const auto& a, const auto& b) {
+               return a.variable.same(b.variable) && a.value.same(b.value);
+             });
+    };
+    const std::size_t index = std::ranges::find_if(sources_, alike) - sources_.begin();
+    if (index == sources_.size()) sources_.push_back(std::move(source));
+    places_.emplace_back(&place, index);
+  }
+
+  std::unique_ptr<kernel::Library> compile(expr::Graph& graph, const kernel::Target& target) {
+    auto library = std::make_unique<kernel::Library>(graph, std::move(sources_), target);
+    for (const auto& [place, index] : places_) *place = (*library)[index];
+    return library;
+  }
+
+ private:
+  std::vector<kernel::Source> sources_;
+  std::vector<std::pair<kernel::Function*, std::size_t>> places_;
+};
+
+/// Stores each value in a new variable.
+std::vector<Expr> store_all(const std::vector<Expr>& values, kernel::Source& source) {
+  std::vector<Expr> places;
+  for (const Expr value : values) {
+    places.push_back(value.graph->variable(expr::Pace::tick));
+    source.stores.push_back({places.back(), value.is_condition() ? number(value) : value});
+  }
+  return places;
+}
+
+}  // namespace
+
+std::unique_ptr<const Program> Program::compile(model::System system, const Settings& settings) {
+  auto program = std::make_unique<Program>(std::move(system), settings);
+  return program->build() ? std::move(program) : nullptr;
+}
+
+bool Program::build() {
+  Order order;
+  const auto add_phase = [&](Phase phase, kernel::Source source) {
+    order.add(std::move(source), phases[static_cast<std::size_t>(phase)]);
+  };
+  if (!plan.system.is_static) {
+    const Method method = plan.settings.method;
+    std::optional<Step> formula =
+        method == Method::rosenbrock4 ? rosenbrock_step(plan.field) : explicit_step(method, plan.field);
+    if (!formula) return false;
+    std::vector<Pass> passes = formula->passes;
+    passes.push_back({step_kernel(plan, *formula)});
+    Hoister hoist(plan.graph);
+    step.resize(passes.size());
+    for (std::size_t i = 0; i < passes.size(); ++i) {
+      if (!passes[i].per_state) hoist(passes[i].source);
+      step[i].per_state = passes[i].per_state;
+      order.add(std::move(passes[i].source), step[i].function);
+    }
+    add_phase(Phase::aiming, aim_kernel(plan));
+    add_phase(Phase::firing, fire_kernel(plan));
+    add_phase(Phase::resuming, resume_kernel(plan, hoist.hoisted()));
+    if (plan.is_adaptive()) add_phase(Phase::reviewing, review_kernel(plan));
+    if (plan.first_of_instant() == Phase::gripping) {
+      add_phase(Phase::gripping, grip_kernel(plan));
+      add_phase(Phase::releasing, release_kernel(plan));
+    }
+  }
+  add_phase(Phase::starting, start_kernel(plan));
+  order.add(finish_kernel(), finish);
+  if (!plan.probes.empty()) {
+    kernel::Source reading;
+    probe_values = store_all(plan.probes, reading);
+    order.add(std::move(reading), read);
+  }
+  scales = plan.readings.scales(plan.each(&Tracked::variable), plan.each(&Tracked::size));
+
+  const kernel::Target target = kernel::Target::host();
+  library_ = order.compile(plan.graph, target);
+  lanes = target.lanes;
+  slots = library_->slots();
+  return true;
+}
+
+kernel::Source Program::finish_kernel() {
+  expr::Updates updates;
+  for (const Tracked& state : plan.tracked) {
+    if (!plan.is_adaptive()) break;
+    const Expr overrated = equal(state.size, state.assumed_size) & (abs(state.variable) > 0);
+    updates.set_if(overrated & equal(plan.frame.outcome, 0), plan.frame.outcome, wants_own_sizes);
+  }
+  kernel::Source source = plan.masked(Phase::ended, updates);
+  measures = store_all(plan.readings.measures(), source);
+  unrecorded = store_all(plan.readings.unrecorded(), source);
+  return source;
+}
+
+}  // namespace uq::sim

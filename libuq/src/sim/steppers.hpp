@@ -1,0 +1,56 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "kernel/kernel.hpp"
+#include "sim/frame.hpp"
+
+// One step of each method, as expressions. Boost.Odeint's steppers run once, on graph nodes in place of
+// numbers, and what they compute is then compiled for every lane of every step.
+namespace uq::sim {
+
+struct Field {
+  Expr time;
+  Expr h;
+  std::vector<Expr> states;
+  std::vector<Expr> rates;        // Of the states and the time.
+  std::vector<Expr> start_rates;  // Their known values at the start of the step.
+  /// Compile the rates once, not once a stage: for a large model. `start_rates` must be consecutive
+  /// variables.
+  bool staged = false;
+};
+
+/// A kernel to run before the step's results are read.
+struct Pass {
+  kernel::Source source;
+  bool per_state = false;  // It is written for the first state, and is run on each in turn.
+};
+
+/// The sum of squares of errors, one for each state, each relative to what is allowed.
+using Norm = std::function<Expr(const std::vector<Expr>& errors)>;
+
+struct Step {
+  std::vector<Pass> passes;
+  std::vector<Expr> end;
+  /// The squared error, given the rates at the end. Empty if the method has no estimate.
+  std::function<Expr(const std::vector<Expr>& end_rates, const Norm& norm)> error;
+  double exponent = 0;  // The step should change by the squared error to this power.
+
+  /// The last stage is at the end of the step too. How far its rates are from the end's, over `last_gap`, is
+  /// the step times the fastest rate of decay.
+  std::vector<Expr> last_rates;
+  std::vector<Expr> last_gap;
+
+  /// Of the path at both ends, if the rates there are a poor guide to it, as they are in a stiff run.
+  std::vector<Expr> start_slopes;
+  std::vector<Expr> end_slopes;
+};
+
+Step explicit_step(Method method, const Field& field);
+
+/// Nothing if the Jacobian is too large and dense to factor in a kernel.
+std::optional<Step> rosenbrock_step(const Field& field);
+
+}  // namespace uq::sim

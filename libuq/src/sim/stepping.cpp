@@ -1,0 +1,286 @@
+// The kernel that ends every step. Nearly all of a run's time goes here and in the step itself.
+
+#include <algorithm>
+
+#include "sim/phases.hpp"
+
+namespace uq::sim {
+namespace {
+
+class Judge {
+ public:
+  Judge(Plan& plan, const Step& step) : plan_(plan), step_(step) {
+    for (std::size_t i = 0; i < ends_.size(); ++i) {
+      const Tracked& state = plan.tracked[i];
+      if (plan.settings.fixed_step > 0 && !state.is_integral) {
+        ends_[i] = select(equal(frame_.planned_for, t1_), state.planned, ends_[i]);
+      }
+      at_end_.set(state.variable, ends_[i]);
+      out_.set(state.end, ends_[i]);
+    }
+    at_end_.set(t_, t1_);
+    ticked_ = at_end_;
+    end_rates_ = end_(plan.field.rates);
+  }
+
+  kernel::Source kernel() {
+    const Expr error = squared_error();
+    const Expr accurate = error <= 1;
+    const Expr clear = !doubtful();
+    const Expr landing = holds(frame_.landing);
+    const Expr peeking = plan_.probes.empty() ? no_ : frame_.deferred > 0;
+    const Expr trying = active_ & !peeking;
+    const Expr stands = trying & ((accurate & clear) | landing);
+    const Expr waits = read_samples(stands, peeking);
+    const Expr taken = stands & !waits;
+    const Expr counted = trying & !waits;
+
+    const Expr settles = taken & (landing | (t1_ >= frame_.pause));
+    const Expr disturbed = tick(taken & (t1_ >= frame_.stop) & !settles);
+    commit(taken);
+    choose_step(error, accurate, counted, waits | peeking);
+
+    const Expr aims = counted & (!stands) & (accurate | !(plan_.is_adaptive() ? h_ > frame_.fine(t_) : no_));
+    const Expr reviews = !plan_.is_adaptive()
+                             ? no_
+                             : taken & (frame_.tries >= frame_.next_review) & (t1_ < frame_.stop) &
+                                   (fma(h_, worth_reviewing, t_) < frame_.duration);
+    out_.set_if(reviews, frame_.phase, Frame::code(Phase::reviewing));
+    out_.set_if(settles | disturbed, frame_.phase, Frame::code(plan_.first_of_instant()));
+    out_.set_if(aims, frame_.phase, Frame::code(Phase::aiming));
+    out_.set(frame_.error, error);
+    out_.set_if(counted, frame_.tries, frame_.tries + 1);
+    out_.set_if(taken, frame_.steps, frame_.steps + 1);
+    if (plan_.settings.explains) explain(counted, accurate);
+
+    source_.signal = reviews | settles | disturbed | aims;
+    for (const auto& [id, value] : out_.values()) source_.stores.push_back({{&plan_.graph, id}, value});
+    return std::move(source_);
+  }
+
+ private:
+  static constexpr double worth_reviewing = 500;  // Steps still to go.
+
+  /// Relative to what is allowed, and NaN if the step left a function's domain.
+  Expr squared_error() {
+    Expr error = plan_.graph.constant(0);
+    if (plan_.system.is_recorded) return error;
+    expr::Search partial(is_partial);
+    for (std::size_t i = 0; i < plan_.system.states.size(); ++i) {
+      if (!plan_.is_adaptive()) error = fma(ends_[i], 0, error);
+      if (plan_.is_adaptive() && partial(plan_.tracked[i].rate)) error = fma(end_rates_[i], 0, error);
+    }
+    if (!plan_.is_adaptive()) return error;
+
+    std::vector<Expr> weights;
+    for (std::size_t i = 0; i < ends_.size(); ++i) {
+      const Tracked& state = plan_.tracked[i];
+      weights.push_back(rough_power(fma(grown_size(i), frame_.tolerance, h_ * state.noise), -1));
+    }
+    error = error +
+            step_.error(end_rates_, [&](const std::vector<Expr>& errors) { return norm(errors, weights); });
+    for (std::size_t i = 0; i < step_.last_gap.size() && i < plan_.system.states.size(); ++i) {
+      out_.set(plan_.tracked[i].last_gap, step_.last_gap[i]);
+      out_.set(plan_.tracked[i].last_rate, step_.last_rates[i]);
+    }
+
+    expr::Substitution middle;
+    middle.set(t_, fma(h_, 0.5, t_));
+    for (std::size_t i = 0; i < ends_.size(); ++i) {
+      const Expr turn = start_slopes()[i] - (step_.end_slopes.empty() ? end_rates_ : step_.end_slopes)[i];
+      middle.set(plan_.tracked[i].variable,
+                 fma(0.125 * h_, turn, 0.5 * (plan_.tracked[i].variable + ends_[i])));
+    }
+    const Expr coarse = coarseness(plan_, middle, end_);
+    return coarse.is(0) ? error : greater(pow(lesser(coarse, 1e3), -1 / step_.exponent), error);
+  }
+
+  Expr norm(const std::vector<Expr>& errors, const std::vector<Expr>& weights) {
+    std::array<Expr, 4> sums;  // Apart, so that they overlap.
+    sums.fill(plan_.graph.constant(0));
+    const bool first = ratios_.empty();
+    for (std::size_t i = 0; i < errors.size(); ++i) {
+      const Tracked& state = plan_.tracked[i];
+      Expr ratio = times(errors[i], weights[i]);
+      // An integral that is lost takes its measure with it, but not the run.
+      if (state.is_integral) ratio = select(is_nan(state.variable), 0, ratio);
+      if (first) ratios_.push_back(abs(ratio));
+      Expr& sum = sums[errors.size() > 8 ? i % 4 : 0];
+      sum = add_product(ratio, ratio, sum);
+    }
+    return (sums[0] + sums[1]) + (sums[2] + sums[3]);
+  }
+
+  Expr grown_size(std::size_t i) const { return greater(abs(ends_[i]), plan_.tracked[i].size); }
+  const std::vector<Expr>& start_slopes() const {
+    return step_.start_slopes.empty() ? plan_.field.start_rates : step_.start_slopes;
+  }
+
+  /// The end of a followed value, and the inner points of its hull.
+  std::array<Expr, 3> trace(const Followed& followed) {
+    const bool dense = !step_.start_slopes.empty();
+    const Expr end = end_(followed.value);
+    Expr start_slope = followed.start_slope;
+    Expr end_slope;
+    if (dense) {
+      const std::vector<Expr> marks = plan_.each(&Tracked::planned);  // Unused by an adaptive step.
+      start_slope = plan_.slope(followed.smooth, step_.start_slopes);
+      end_slope = expr::Substitution(marks, step_.end_slopes)(end_(plan_.slope(followed.smooth, marks)));
+    } else {
+      end_slope = end_(plan_.slope(followed.smooth, plan_.field.rates));
+    }
+    out_.set(followed.end, end);
+    out_.set(followed.start_rise, times(h_, start_slope));
+    out_.set(followed.end_rise, times(h_, end_slope));
+    const auto [early, late] = hull(followed.start, out_[followed.start_rise], end, out_[followed.end_rise]);
+    return {end, early, late};
+  }
+
+  /// Whether the step crossed a guard, or may hide a crossing or a new peak.
+  Expr doubtful() {
+    Expr doubt = no_;
+    const auto add = [&](Expr own, int origin) {
+      doubts_.emplace_back(own, origin);
+      doubt = doubt | own;
+    };
+    for (const Watched& band : plan_.watched) {
+      const auto [end, early, late] = trace(band);
+      add(band.needed & ((lesser(lesser(early, late), end) <= band.low) |
+                         (greater(greater(early, late), end) >= band.high)),
+          band.origin);
+    }
+    for (const Climbed& peak : plan_.climbed) {
+      const auto [end, early, late] = trace(peak);
+      const Expr top = greater(end, peak.best);
+      add(greater(early, late) > fma(abs(top), frame_.tolerance, top), peak.origin);
+    }
+    return doubt;
+  }
+
+  /// Samples inside a step are read by shorter steps that are thrown away, so that reading them changes
+  /// nothing. Gives the condition that a step which stands must wait for that.
+  Expr read_samples(Expr stands, Expr peeking) {
+    if (plan_.probes.empty()) return no_;
+    const auto time_of = [&](Expr sample) {
+      return plan_.graph.make(expr::Op::peek, {fma(sample, sizeof(double), frame_.sample_times)});
+    };
+    const Expr reads = active_ & (peeking | (time_of(frame_.sample) <= t_ * (1 + rounding)));
+    expr::Substitution there;
+    there.set(t_, select(peeking, t1_, t_));
+    for (std::size_t i = 0; i < ends_.size(); ++i) {
+      there.set(plan_.tracked[i].variable, select(peeking, ends_[i], plan_.tracked[i].variable));
+    }
+    for (std::size_t i = 0; i < plan_.probes.size(); ++i) {
+      source_.pokes.push_back(
+          {reads, fma(frame_.sample, sizeof(double), plan_.probe_sinks[i]), there(plan_.probes[i])});
+    }
+    out_.set(frame_.sample, frame_.sample + number(reads));
+
+    const Expr whole = select(peeking, frame_.deferred, h_);
+    const Expr next = time_of(out_[frame_.sample]);
+    const Expr inside = (stands | (active_ & peeking)) & (next * (1 + rounding) < t_ + whole);
+    out_.set(frame_.deferred, select(inside, whole, 0));
+    detour_ = select(inside, greater(next - t_, 0), whole);
+    return inside;
+  }
+
+  /// Runs the clocks that are due, and gives the condition that they made an instant that needs settling.
+  Expr tick(Expr ticks) {
+    const auto is_clock = [](const Armed& event) { return event.condition.empty(); };
+    const auto clocks = std::ranges::count_if(plan_.events, is_clock);
+    if (clocks == 0) return no_;
+    std::vector<Expr> due;
+    for (const Armed& event : plan_.events) {
+      due.push_back(!is_clock(event) ? no_
+                    : clocks == 1    ? ticks
+                                     : ticks & (event.source->next <= t1_ * (1 + rounding)));
+    }
+    plan_.fire(ticked_, due, source_.pokes);
+    Expr disturbed = plan_.dynamics.note_kicks(ticked_, end_);
+    if (!ticked_[frame_.stopped].same(frame_.stopped)) disturbed = disturbed | ticked_.flag(frame_.stopped);
+    expr::Rewriter after = ticked_.view();
+    for (const Watched& band : plan_.watched) {
+      const Expr value = after(band.value);
+      if (!value.same(end_(band.value)))
+        disturbed = disturbed | (band.needed & ((value <= band.low) | (value >= band.high)));
+    }
+    for (const Armed& event : plan_.events) {
+      if (is_clock(event) || event.condition.pace() != expr::Pace::tick) continue;
+      disturbed = disturbed | differ(number(after(event.condition)), event.was);
+    }
+    return ticks & (disturbed | after(plan_.marks.stirred()));
+  }
+
+  void commit(Expr taken) {
+    expr::Rewriter after = ticked_.view();
+    for (const auto& [id, value] : ticked_.values()) {
+      const Expr variable{&plan_.graph, id};
+      // What only a tick sets is already as it was in the other lanes.
+      out_.set(variable, variable.pace() == expr::Pace::continuous ? select(taken, value, variable) : value);
+    }
+    for (const kernel::Store& carried : plan_.carried)
+      out_.set_if(taken, carried.variable, after(carried.value));
+    for (const Climbed& peak : plan_.climbed) {
+      out_.set_if(taken & peak.needed, peak.best, max(after(peak.value), max(end_(peak.value), peak.best)));
+    }
+    for (std::size_t i = 0; i < ends_.size() && !plan_.system.is_recorded; ++i) {
+      out_.set_if(taken, plan_.tracked[i].size, grown_size(i));
+    }
+  }
+
+  void choose_step(Expr error, Expr accurate, Expr counted, Expr detours) {
+    if (plan_.is_adaptive()) {
+      const Expr fitting = h_ * clamp(0.85 * rough_power(error, step_.exponent), 0.2, 8);
+      // A step that something else cut short says little about how long one may be.
+      const Expr keeps = (accurate & (h_ < frame_.natural)) | holds(frame_.landing);
+      out_.set_if(counted, frame_.natural,
+                  select(keeps, greater(fitting, greater(frame_.natural, h_)), fitting));
+    }
+    out_.set(frame_.stop, plan_.next_stop(out_));
+    Expr next = lesser(out_[frame_.natural], out_[frame_.stop] - out_[t_]);
+    if (!plan_.probes.empty()) next = select(detours, detour_, next);
+    out_.set(frame_.tried, h_);
+    out_.set_if(active_, frame_.h, next);
+  }
+
+  void explain(Expr counted, Expr accurate) {
+    Expr blame = plan_.graph.constant(-1);
+    Expr worst = plan_.graph.constant(0);
+    for (std::size_t i = 0; i < ratios_.size(); ++i) {
+      blame = select(ratios_[i] > worst, plan_.tracked[i].origin, blame);
+      worst = greater(ratios_[i], worst);
+    }
+    blame = select(accurate & (h_ < frame_.natural), frame_.culprit, blame);
+    for (const Armed& event : plan_.events) {
+      if (event.condition.empty())
+        blame = select(accurate & (event.source->next <= t1_), event.origin, blame);
+    }
+    for (const auto& [doubt, origin] : doubts_) blame = select(accurate & doubt, origin, blame);
+    out_.set(frame_.blame, select(counted, blame, -1));
+  }
+
+  Plan& plan_;
+  const Step& step_;
+  const Frame& frame_ = plan_.frame;
+  const Expr no_ = plan_.graph.truth(false);
+  const Expr t_ = plan_.system.time;
+  const Expr h_ = frame_.h;
+  const Expr t1_ = select(h_ >= frame_.stop - t_, frame_.stop, t_ + h_);
+  const Expr active_ = frame_.in(Phase::stepping);
+  std::vector<Expr> ends_ = step_.end;
+  expr::Updates at_end_;
+  expr::Rewriter end_ = at_end_.view();  // Restates an expression at the end of the step, before any tick.
+  expr::Updates ticked_;                 // As `at_end_`, and then the ticks.
+  expr::Updates out_;
+  std::vector<Expr> end_rates_;
+  std::vector<Expr> ratios_;
+  std::vector<std::pair<Expr, int>> doubts_;
+  Expr detour_;
+  kernel::Source source_{.hot = true};
+};
+
+}  // namespace
+
+kernel::Source step_kernel(Plan& plan, const Step& step) { return Judge(plan, step).kernel(); }
+
+}  // namespace uq::sim

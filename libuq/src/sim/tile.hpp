@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "sim/program.hpp"
+
+namespace uq::sim {
+
+/// The variables of one run.
+class Lane {
+ public:
+  Lane(double* first, int lanes) : first_(first), lanes_(lanes) {}
+
+  double& operator[](Expr variable) const { return at(variable.index()); }
+  [[nodiscard]] double& at(int index) const { return first_[static_cast<std::ptrdiff_t>(index) * lanes_]; }
+
+ private:
+  double* first_;
+  int lanes_;
+};
+
+/// Where a tile gets its runs and leaves their results. Each tile has its own.
+class Client {
+ public:
+  virtual ~Client() = default;
+
+  /// The next row to run; nothing once there are no more.
+  virtual std::optional<std::size_t> next() = 0;
+  /// Gives a lane what every run shares. Called once for each lane, after `load`.
+  virtual void furnish(Lane lane) = 0;
+  virtual void load(std::size_t row, Lane lane) = 0;
+  /// The run has ended; `Program::finish` and `Program::read` have run.
+  virtual void store(std::size_t row, Lane lane) = 0;
+  /// Called every few milliseconds with how much of the runs under way is done, in runs. False gives them all
+  /// up.
+  virtual bool goes_on(double under_way) = 0;
+
+  /// Called at the start of each instant and when it has settled, after `Program::read`.
+  virtual void instant(std::size_t /*row*/, Lane /*lane*/, bool /*settled*/) {}
+  /// Called after each step if the program explains its steps.
+  virtual void stepped(Lane /*lane*/) {}
+
+  bool follows_instants = false;
+};
+
+/// Runs every row that the client has, up to `width` at a time, on this thread. A lane whose run ends takes
+/// the next row. Returns the steps taken times the lanes that took them, busy or not.
+std::uint64_t run_tile(const Program& program, Client& client, std::size_t width);
+
+}  // namespace uq::sim
