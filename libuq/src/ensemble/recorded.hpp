@@ -24,25 +24,29 @@ struct RecordedOptions {
 /// Immutable, cheap to copy and safe to share.
 class Recorded {
  public:
-  /// `runs` give the names and units of the file's channels. Throws `InputError`, also for a unit that does not fit.
+  /// `runs` give the names and units of the file's channels. Throws `InputError`, also for a unit that does
+  /// not fit.
   Recorded(const spec::Model& model, const Request& request, std::span<const bench::Recording> runs);
 
   /// Whether the channels can give this measure or probe at all. If not, it is for the model alone.
   [[nodiscard]] bool has_measure(std::size_t measure) const;
   [[nodiscard]] bool has_probe(std::size_t probe) const;
 
-  /// Whether the bench's value of a measure depends on any of `Request::inputs`. If none does, one row serves.
+  /// Whether the bench's value of a measure depends on any of `Request::inputs`. If none does, one row
+  /// serves.
   [[nodiscard]] bool depends_on_inputs(std::size_t measure) const;
 
   /// What the user should know about the data: channels taken for SI, angles that jump by a turn.
   [[nodiscard]] const std::vector<std::string>& notes() const;
 
-  /// One `Outputs` for each of `runs`, with every row evaluated on it. Hand over many runs at once: they run in parallel.
+  /// One `Outputs` for each of `runs`, with every row evaluated on it. Hand over many runs at once: they run
+  /// in parallel.
   [[nodiscard]] std::vector<Outputs> measure(std::span<const bench::Recording> runs, const Rows& rows,
                                              const RecordedOptions& options) const;
 
   /// The values of `Request::replay` along a run, with the parameters of the first row.
-  [[nodiscard]] Replay replay(const bench::Recording& run, const Rows& rows, const RecordedOptions& options) const;
+  [[nodiscard]] Replay replay(const bench::Recording& run, const Rows& rows,
+                              const RecordedOptions& options) const;
 
  private:
   struct Compiled;

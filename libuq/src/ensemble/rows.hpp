@@ -40,13 +40,13 @@ struct Moment {
 
 /// What the solver did, summed over the runs.
 struct Effort {
-  std::uint64_t steps = 0;        // Accepted
-  std::uint64_t rejections = 0;   // Too inaccurate
-  std::uint64_t searches = 0;     // Tried again to land on a switch
+  std::uint64_t steps = 0;       // Accepted
+  std::uint64_t rejections = 0;  // Too inaccurate
+  std::uint64_t searches = 0;    // Tried again to land on a switch
   std::uint64_t ticks = 0;
-  std::uint64_t switches = 0;     // Located events, marks, jumps and kinks
+  std::uint64_t switches = 0;  // Located events, marks, jumps and kinks
   std::uint64_t stiff_runs = 0;
-  std::uint64_t lane_steps = 0;   // Lanes stepped, busy or idle
+  std::uint64_t lane_steps = 0;  // Lanes stepped, busy or idle
   struct Limit {
     std::string what;  // "the rate of 'x'", "the ticks of event 1", ...
     Location where;
@@ -60,7 +60,8 @@ struct Outputs {
   std::vector<Status> status;  // One a run.
   /// One a probe: sample times by runs, so a column is a trace. NaN after a run's end, and where unrecorded.
   std::vector<Eigen::MatrixXd> samples;
-  /// With `RunOptions::mark_probes`, one a mark: runs by (time, then each probe) there. NaN if it never occurred.
+  /// With `RunOptions::mark_probes`, one a mark: runs by (time, then each probe) there. NaN if it never
+  /// occurred.
   std::vector<Eigen::MatrixXd> marks;
   /// Recorded runs only, shaped like `measures`: the log cannot say (a gap, too short, or a missing channel).
   Eigen::Array<bool, Eigen::Dynamic, Eigen::Dynamic> unrecorded;

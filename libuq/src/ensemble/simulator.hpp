@@ -39,7 +39,7 @@ struct RunOptions {
 
 /// The outcome of the tolerance self-check.
 struct Accuracy {
-  double tolerance = 0;    // What to run with: the tolerance asked for, tightened if that was needed.
+  double tolerance = 0;  // What to run with: the tolerance asked for, tightened if that was needed.
   int tightenings = 0;
   bool met = false;        // Whether 90 % of the checked runs agree with their repeats.
   Eigen::VectorXd median;  // Difference from the tighter repeat, for each measure.
@@ -67,7 +67,7 @@ Checked check(const spec::Model& model, const Request& request = {});
 /// A row's results depend on that row, its address and the options alone, never on the other rows.
 class Simulator {
  public:
-  /// Throws `InputError`. Takes tens of milliseconds, so keep it for as many rows as possible.
+  /// Throws `InputError`. The first run compiles it, in tens of milliseconds, so keep it for many rows.
   Simulator(const spec::Model& model, const Request& request);
 
   [[nodiscard]] const Checked& checked() const;
@@ -78,7 +78,8 @@ class Simulator {
   [[nodiscard]] Accuracy check_accuracy(const Rows& rows, const RunOptions& options) const;
 
   /// The first row at each of `options.sample_times` and around everything that happened in it, ticks aside.
-  [[nodiscard]] std::vector<Moment> trace(const Rows& rows, const RunOptions& options, Outputs& outputs) const;
+  [[nodiscard]] std::vector<Moment> trace(const Rows& rows, const RunOptions& options,
+                                          Outputs& outputs) const;
 
  private:
   struct Compiled;

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+
+#include "ensemble/job.hpp"
+#include "model/system.hpp"
+#include "sim/frame.hpp"
+
+namespace uq::sim {
+class Program;
+}
+
+namespace uq::ensemble {
+
+/// Makes the runs of one system, on threads. Every run begins with the first of some methods; one that finds
+/// it unsuited is made again from its start with the next, which is compiled when first needed. Safe to
+/// share.
+class Engine {
+ public:
+  Engine(std::function<model::System()> lower, std::vector<sim::Method> methods, double fixed_step);
+  ~Engine();
+
+  /// Gives `outputs` room for so many runs of a job.
+  void shape(Outputs& outputs, Eigen::Index runs, const Job& job) const;
+
+  /// Fills in the rows of each batch's outputs. The effort goes to the first.
+  void run(const Job& job) const;
+
+ private:
+  [[nodiscard]] const sim::Program* program(std::size_t method, bool explains) const;
+
+  std::function<model::System()> lower_;
+  std::vector<sim::Method> methods_;
+  double fixed_step_;
+  mutable std::mutex mutex_;
+  mutable std::map<std::pair<std::size_t, bool>, std::unique_ptr<const sim::Program>> programs_;
+};
+
+}  // namespace uq::ensemble

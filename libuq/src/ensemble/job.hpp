@@ -1,0 +1,42 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "ensemble/simulator.hpp"
+
+namespace uq::ensemble {
+
+/// Consecutive rows that follow one log and whose results go to one place.
+struct Batch {
+  Outputs* outputs = nullptr;
+  Eigen::Index first_row = 0;
+  double duration = 0;
+  const double* table = nullptr;  // See `model::TableClock`.
+};
+
+/// Runs for an `Engine` to make: `rows_each` rows for each batch.
+struct Job {
+  const Rows* rows = nullptr;
+  std::vector<Batch> batches;
+  Eigen::Index rows_each = 0;
+  double step_tolerance = 1e-7;
+  std::uint64_t seed = 1;
+  int threads = 0;
+  std::span<const double> sample_times;
+  bool mark_probes = false;
+  bool profile = false;
+  Progress progress;
+
+  /// For each state and integral, a size that it can be assumed to reach; see `sim::Tracked::assumed_size`.
+  std::span<const double> assumed_sizes;
+
+  // Further results, for jobs of one batch.
+  std::vector<double>* sizes = nullptr;    // Of the states and integrals of a single run that finished.
+  Eigen::MatrixXd* scales = nullptr;       // Like the measures: what their numerical errors count against.
+  std::vector<Moment>* moments = nullptr;  // Of a single run.
+
+  [[nodiscard]] std::size_t runs() const { return batches.size() * static_cast<std::size_t>(rows_each); }
+};
+
+}  // namespace uq::ensemble

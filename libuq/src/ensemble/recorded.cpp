@@ -1,0 +1,302 @@
+#include "ensemble/recorded.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
+#include "ensemble/engine.hpp"
+#include "measure/columns.hpp"
+
+namespace uq::ensemble {
+namespace {
+
+/// The rows of a log that a run needs, and their times as `t`.
+struct Window {
+  double origin = 0;  // The log's time at which `t` is 0.
+  double duration = 0;
+  std::size_t first = 0;  // The last row at or before the start.
+  std::size_t end = 0;    // One past the first row at or after the end.
+  double slack = 0;       // Rounding in the stamps.
+
+  Window(const bench::Recording& log, const RecordedOptions& options) {
+    const std::vector<double>& time = log.time;
+    if (time.empty()) return;
+    slack = 8 * expr::epsilon * std::max(std::abs(time.front()), std::abs(time.back()));
+    origin = time.front() + options.from;
+    first = std::max<std::ptrdiff_t>(std::ranges::upper_bound(time, origin + slack) - time.begin() - 1, 0);
+    if (origin - time[first] <= slack) origin = time[first];
+    duration = options.duration.value_or(std::max(time.back() - origin, 0.0));
+    end = std::min<std::size_t>(std::ranges::lower_bound(time, origin + duration - slack) - time.begin() + 1,
+                                time.size());
+  }
+
+  [[nodiscard]] double t(double stamp) const {
+    return std::abs(stamp - origin - duration) <= slack ? duration : stamp - origin;
+  }
+};
+
+std::vector<model::Logged> logged_channels(std::span<const bench::Recording> runs, const Location& where) {
+  std::vector<model::Logged> logged;
+  for (const bench::Recording& run : runs) {
+    for (const bench::Channel& channel : run.channels) {
+      auto known = std::ranges::find(logged, channel.name, &model::Logged::name);
+      if (known == logged.end()) known = logged.insert(known, {channel.name, {}});
+      if (!channel.unit) continue;
+      if (known->dimension && !(*known->dimension == channel.unit->dimension)) {
+        throw InputError(
+            where,
+            fmt::format("the channel '{}' is in {} in the run '{}', but in {} in an earlier one",
+                        channel.name, channel.unit->dimension.text(), run.name, known->dimension->text()),
+            "import the runs with units that agree");
+      }
+      known->dimension = channel.unit->dimension;
+    }
+  }
+  return logged;
+}
+
+std::vector<double> row_of(const Rows& rows, Eigen::Index row) {
+  return {rows.values.row(row).begin(), rows.values.row(row).end()};
+}
+
+/// The first row at which an otherwise gentle series steps by a whole turn.
+std::optional<std::size_t> first_wrap(const std::vector<double>& x) {
+  std::optional<std::size_t> first;
+  for (std::size_t row = 1; row < x.size(); ++row) {
+    const double step = std::abs(x[row] - x[row - 1]);
+    if (std::abs(step - 2 * std::numbers::pi) < 1) {
+      first = first.value_or(row);
+    } else if (step > 2) {
+      return std::nullopt;
+    }
+  }
+  return first;
+}
+
+}  // namespace
+
+struct Recorded::Compiled {
+  Compiled(const spec::Model& source, const Request& asked, std::span<const bench::Recording> runs)
+      : model(source),
+        request(asked),
+        logged(logged_channels(runs, model.where)),
+        recorded(lower()),
+        engine([this] { return std::move(lower().system); }, {sim::Method::rk4}, 0) {
+    for (const std::string& name : recorded.taken_for_si) {
+      notes.push_back(
+          fmt::format("The channel '{}' has no unit in the bench file, and was taken to be in SI.", name));
+    }
+    note_wraps(runs);
+  }
+
+  [[nodiscard]] model::RecordedSystem lower() const {
+    return lower_recorded(model, {request.inputs, request.probes}, logged);
+  }
+
+  void note_wraps(std::span<const bench::Recording> runs) {
+    std::vector<double> nominal;
+    nominal.reserve(request.inputs.size());
+    for (const std::string& name : request.inputs) {
+      nominal.push_back(std::ranges::find(model.parameters, name, &spec::Constant::name)->quantity.value);
+    }
+    std::vector<model::Channel> angles = recorded.channels;
+    std::erase_if(angles, [&](const model::Channel& channel) {
+      return !channel.is_plain || std::ranges::count(model.states, channel.name, &spec::State::name) == 0;
+    });
+    for (const bench::Recording& run : runs) {
+      if (angles.empty() || run.time.empty()) break;
+      const measure::Columns columns(recorded, run, nominal, run.time.front());
+      std::erase_if(angles, [&](const model::Channel& angle) {
+        const auto row = first_wrap(columns.evaluate(angle.is));
+        if (!row) return false;
+        notes.push_back(fmt::format(
+            "What the bench gives for '{}' jumps by a whole turn, {:.4g} s into the run '{}'. If it "
+            "was logged wrapped, pass it through unwrap() in [bench.channels].",
+            angle.name, columns[0][*row], run.name));
+        return true;
+      });
+    }
+  }
+
+  /// The rows of `model::TableClock`. Past the log's end there is a gap, unless it ends just short of the
+  /// run's.
+  [[nodiscard]] std::vector<double> table(const bench::Recording& log, const Window& window,
+                                          std::span<const double> inputs) const {
+    const measure::Columns columns(recorded, log, inputs, window.origin);
+    std::vector<double> table;
+    table.reserve((window.end - window.first + 5) * (recorded.tabled.size() + 1));
+    const auto add_row = [&](double time, std::optional<std::size_t> row) {
+      table.push_back(time);
+      for (const int column : recorded.tabled)
+        table.push_back(row ? columns[column][*row] : expr::not_a_number);
+    };
+    if (recorded.system.is_static) {
+      for (std::size_t row = 0; row < columns.rows(); ++row) add_row(columns[0][row], row);
+      return table;
+    }
+    for (std::size_t row = window.first; row < window.end; ++row) add_row(window.t(log.time[row]), row);
+    const std::size_t last = window.end - 1;
+    const double ends_at = window.t(log.time[last]);
+    const double interval = last == 0 ? 0
+                                      : std::max(log.time[last] - log.time[last - 1],
+                                                 (log.time[last] - log.time[0]) / static_cast<double>(last));
+    if (ends_at < window.duration && window.duration - ends_at <= 1.5 * interval) {
+      add_row(window.duration, last);
+    } else if (ends_at < window.duration) {
+      add_row(std::max(ends_at + 1e-6 * interval, 0.0), std::nullopt);
+    }
+    for (int i = 0; i < model::table_padding; ++i) add_row(expr::infinity, std::nullopt);
+    return table;
+  }
+
+  void measure_logs(std::span<const bench::Recording> runs, const RecordedOptions& options, Job job,
+                    std::vector<Outputs>& outputs) const;
+  void measure_table(const bench::Recording& run, Job job, Outputs& outputs) const;
+
+  const spec::Model model;
+  const Request request;
+  const std::vector<model::Logged> logged;
+  const model::RecordedSystem recorded;
+  const Engine engine;
+  std::vector<std::string> notes;
+};
+
+void Recorded::Compiled::measure_logs(std::span<const bench::Recording> runs, const RecordedOptions& options,
+                                      Job job, std::vector<Outputs>& outputs) const {
+  constexpr std::size_t most_held = 1U << 22U;  // Numbers in the tables of one job.
+  const Eigen::Index rows = job.rows->values.rows();
+  job.rows_each = recorded.columns_vary ? 1 : rows;
+  job.sample_times = options.sample_times;
+  std::vector<std::vector<double>> tables;
+  std::size_t held = 0;
+  double done = 0;
+  const auto flush = [&] {
+    const double share = static_cast<double>(job.runs()) / static_cast<double>(rows * std::ssize(runs));
+    job.progress = options.progress.part("measuring the bench", done, done + share);
+    engine.run(job);
+    done += share;
+    job.batches.clear();
+    tables.clear();
+    held = 0;
+  };
+  for (std::size_t i = 0; i < runs.size(); ++i) {
+    if (runs[i].time.empty()) {
+      throw InputError(model.where, fmt::format("the bench run '{}' has no time", runs[i].name),
+                       "import it with --time or --rate");
+    }
+    engine.shape(outputs[i], rows, job);
+    const Window window(runs[i], options);
+    for (Eigen::Index row = 0; row < rows; row += job.rows_each) {
+      held += tables.emplace_back(table(runs[i], window, row_of(*job.rows, row))).size();
+      job.batches.push_back({&outputs[i], row, window.duration, tables.back().data()});
+      if (held > most_held) flush();
+    }
+  }
+  if (!job.batches.empty()) flush();
+}
+
+/// Each row of a static model's table is a run. Its probes are a sample, and the measures are means over the
+/// table.
+void Recorded::Compiled::measure_table(const bench::Recording& run, Job job, Outputs& outputs) const {
+  static constexpr double once[] = {0};
+  const Eigen::Index rows = job.rows->values.rows();
+  const std::size_t width = recorded.tabled.size() + 1;
+  const Window window(run, {});
+  job.rows_each = recorded.columns_vary ? 1 : rows;
+  job.sample_times = once;
+  std::vector<std::vector<double>> tables;
+  for (Eigen::Index row = 0; row < rows; row += job.rows_each)
+    tables.push_back(table(run, window, row_of(*job.rows, row)));
+  std::vector<Outputs> each(tables.empty() ? 0 : tables[0].size() / width);
+  for (std::size_t i = 0; i < each.size(); ++i) {
+    engine.shape(each[i], rows, job);
+    for (Eigen::Index k = 0; k < std::ssize(tables); ++k)
+      job.batches.push_back({&each[i], k, 0, &tables[k][i * width]});
+  }
+  engine.run(job);
+
+  engine.shape(outputs, rows, job);
+  outputs.status.assign(rows, Status::finished);
+  outputs.measures.setZero();
+  for (Eigen::MatrixXd& samples : outputs.samples) samples.resize(std::ssize(each), rows);
+  for (Eigen::Index i = 0; i < std::ssize(each); ++i) {
+    outputs.measures += each[i].measures;
+    for (std::size_t probe = 0; probe < outputs.samples.size(); ++probe)
+      outputs.samples[probe].row(i) = each[i].samples[probe];
+  }
+  outputs.measures /= static_cast<double>(each.size());
+  outputs.unrecorded = outputs.measures.array().isNaN();
+}
+
+Recorded::Recorded(const spec::Model& model, const Request& request, std::span<const bench::Recording> runs)
+    : compiled_(std::make_shared<const Compiled>(model, request, runs)) {}
+
+bool Recorded::has_measure(std::size_t measure) const { return compiled_->recorded.has_measure[measure]; }
+bool Recorded::has_probe(std::size_t probe) const { return compiled_->recorded.has_probe[probe]; }
+bool Recorded::depends_on_inputs(std::size_t measure) const {
+  return compiled_->recorded.measure_varies[measure];
+}
+const std::vector<std::string>& Recorded::notes() const { return compiled_->notes; }
+
+std::vector<Outputs> Recorded::measure(std::span<const bench::Recording> runs, const Rows& rows,
+                                       const RecordedOptions& options) const {
+  std::vector<Outputs> outputs(runs.size());
+  const Job job{.rows = &rows,
+                .threads = options.threads,
+                .mark_probes = options.mark_probes,
+                .progress = options.progress};
+  if (compiled_->recorded.system.is_static) {
+    for (std::size_t i = 0; i < runs.size(); ++i) compiled_->measure_table(runs[i], job, outputs[i]);
+  } else {
+    compiled_->measure_logs(runs, options, job, outputs);
+  }
+  return outputs;
+}
+
+Replay Recorded::replay(const bench::Recording& run, const Rows& rows, const RecordedOptions& options) const {
+  const Compiled& own = *compiled_;
+  const Window window(run, options);
+  const std::vector<double> inputs = row_of(rows, 0);
+  const measure::Columns columns(own.recorded, run, inputs, window.origin);
+  Replay replay{.values = Eigen::MatrixXd(window.end - window.first, own.request.replay.size())};
+  for (std::size_t row = window.first; row < window.end; ++row)
+    replay.time.push_back(std::max(window.t(run.time[row]), 0.0));
+  for (Eigen::Index i = 0; i < replay.values.cols(); ++i) {
+    const std::string& name = own.request.replay[i];
+    const auto channel = std::ranges::find(own.recorded.channels, name, &model::Channel::name);
+    if (channel == own.recorded.channels.end()) {
+      throw InputError(own.model.where,
+                       fmt::format("'{}' is to be replayed, but no channel stands for it", name),
+                       "add it to [bench.channels]");
+    }
+    // Across a gap, the last value holds.
+    const std::vector<double> values = columns.evaluate(channel->is);
+    const auto known = std::find_if(values.begin() + static_cast<std::ptrdiff_t>(window.first), values.end(),
+                                    [](double value) { return std::isfinite(value); });
+    if (known == values.end()) {
+      throw InputError(own.model.where,
+                       fmt::format("the bench run '{}' has nothing to replay as '{}'", run.name, name),
+                       "leave that run out of the setup");
+    }
+    double value = *known;
+    for (std::size_t row = window.first; row < window.end; ++row) {
+      if (std::isfinite(values[row])) value = values[row];
+      replay.values(static_cast<Eigen::Index>(row - window.first), i) = value;
+    }
+  }
+  return replay;
+}
+
+std::vector<double> sample_times(const bench::Recording& run, const RecordedOptions& options) {
+  const Window window(run, options);
+  std::vector<double> times;
+  for (std::size_t row = window.first; row < window.end; ++row) {
+    const double time = window.t(run.time[row]);
+    if (time >= 0 && time <= window.duration) times.push_back(time);
+  }
+  return times;
+}
+
+}  // namespace uq::ensemble

@@ -1,0 +1,226 @@
+#include "ensemble/worker.hpp"
+
+#include <algorithm>
+#include <bit>
+
+namespace uq::ensemble {
+
+using sim::Lane;
+
+void Tally::add(const Tally& other) {
+  for (const auto count : {&Effort::steps, &Effort::rejections, &Effort::searches, &Effort::ticks,
+                           &Effort::switches, &Effort::stiff_runs, &Effort::lane_steps}) {
+    effort.*count += other.effort.*count;
+  }
+  for (const Effort::Limit& limit : other.effort.limits) add_limit(limit);
+  if (other.failure && (!failure || other.failure->row < failure->row)) failure = other.failure;
+  for_next_method.insert(for_next_method.end(), other.for_next_method.begin(), other.for_next_method.end());
+  for_own_sizes.insert(for_own_sizes.end(), other.for_own_sizes.begin(), other.for_own_sizes.end());
+}
+
+void Tally::add_limit(const Effort::Limit& limit) {
+  const auto found = std::ranges::find(effort.limits, limit.what, &Effort::Limit::what);
+  if (found == effort.limits.end()) {
+    effort.limits.push_back(limit);
+  } else {
+    found->steps += limit.steps;
+  }
+}
+
+Worker::Worker(Round& round, bool reports) : round_(round), reports_(reports) {
+  follows_instants = job_.mark_probes || job_.moments != nullptr;
+  for (const auto& [variable, name] : plan_.system.noise_keys) noise_keys_.emplace_back(job_.seed, name);
+}
+
+std::optional<std::size_t> Worker::next() {
+  if (next_ == end_) {
+    if (!goes_on(0)) return std::nullopt;
+    next_ = std::min(round_.claimed.fetch_add(round_.chunk), round_.count);
+    end_ = std::min(next_ + round_.chunk, round_.count);
+    if (next_ == end_) return std::nullopt;
+  }
+  const std::size_t position = next_++;
+  return round_.runs.empty() ? position : round_.runs[position];
+}
+
+bool Worker::goes_on(double under_way) {
+  round_.done += std::exchange(unreported_, 0);
+  if (reports_ && job_.progress.report) {
+    const auto now = std::chrono::steady_clock::now();
+    if (now - reported_ > std::chrono::milliseconds(50)) {
+      reported_ = now;
+      job_.progress.report("simulating",
+                           (static_cast<double>(round_.done) + under_way) / static_cast<double>(job_.runs()));
+    }
+  }
+  return !round_.abandoned && !job_.progress.cancelled();
+}
+
+std::pair<const Batch&, Eigen::Index> Worker::locate(std::size_t run) const {
+  const auto position = static_cast<Eigen::Index>(run);
+  if (job_.batches.size() == 1) return {job_.batches[0], job_.batches[0].first_row + position};
+  const Batch& batch = job_.batches[position / job_.rows_each];
+  return {batch, batch.first_row + position % job_.rows_each};
+}
+
+void Worker::furnish(Lane lane) {
+  lane[plan_.frame.tolerance] = job_.step_tolerance;
+  lane[plan_.frame.patience] = round_.patience;
+  lane[plan_.frame.sample_times] = kernel::address(round_.sample_times);
+  for (std::size_t i = 0; i < plan_.tracked.size(); ++i) {
+    lane[plan_.tracked[i].assumed_size] = round_.assumes_sizes ? job_.assumed_sizes[i] : 0;
+  }
+}
+
+void Worker::load(std::size_t run, Lane lane) {
+  const auto [batch, row] = locate(run);
+  const model::System& system = plan_.system;
+  lane[plan_.frame.duration] = batch.duration;
+  lane[system.table] = kernel::address(batch.table);
+  for (Eigen::Index i = 0; i < std::ssize(system.inputs); ++i)
+    lane[system.inputs[i]] = job_.rows->values(row, i);
+  for (std::size_t i = 0; i < noise_keys_.size(); ++i) {
+    const RunId id = job_.rows->ids.empty() ? RunId{static_cast<std::uint32_t>(row), 0} : job_.rows->ids[row];
+    lane[system.noise_keys[i].first] = std::bit_cast<double>(noise_keys_[i].bits(id.machine, id.run)[0]);
+  }
+  for (std::size_t i = 0; i < plan_.probe_sinks.size() && !job_.sample_times.empty(); ++i) {
+    lane[plan_.probe_sinks[i]] = kernel::address(batch.outputs->samples[i].col(row).data());
+  }
+  if (job_.moments != nullptr) job_.moments->clear();
+}
+
+void Worker::store(std::size_t run, Lane lane) {
+  add_effort(lane);
+  const double outcome = lane[plan_.frame.outcome];
+  if (outcome == sim::wants_next_method || outcome == sim::wants_own_sizes) {
+    (outcome == sim::wants_next_method ? tally.for_next_method : tally.for_own_sizes).push_back(run);
+    return;
+  }
+  ++unreported_;
+  const auto [batch, row] = locate(run);
+  Outputs& outputs = *batch.outputs;
+  const auto status = outputs.status[row] = static_cast<Status>(static_cast<int>(outcome));
+  if (plan_.settings.method == sim::Method::rosenbrock4) ++tally.effort.stiff_runs;
+  if (status != Status::finished) {
+    outputs.measures.row(row).setConstant(expr::not_a_number);
+    store_failure(row, status, lane);
+    return;
+  }
+  for (Eigen::Index i = 0; i < outputs.measures.cols(); ++i)
+    outputs.measures(row, i) = lane[program_.measures[i]];
+  for (Eigen::Index i = 0; i < outputs.unrecorded.cols(); ++i)
+    outputs.unrecorded(row, i) = lane[program_.unrecorded[i]] != 0;
+  if (follows_instants) instant(run, lane, true);
+  store_extras(outputs, row, lane);
+}
+
+void Worker::add_effort(Lane lane) {
+  if (plan_.system.is_static) return;
+  const auto count = [&](expr::Expr variable) {
+    return static_cast<std::uint64_t>(static_cast<std::int64_t>(lane[variable]));
+  };
+  const sim::Frame& frame = plan_.frame;
+  Effort& effort = tally.effort;
+  effort.steps += count(frame.steps);
+  effort.searches += count(frame.searches);
+  effort.rejections +=
+      count(frame.tries) - std::min(count(frame.tries), count(frame.steps) + count(frame.searches));
+  effort.switches +=
+      count(frame.switches) - std::min<std::uint64_t>(count(frame.switches), 2);  // Start and end.
+  for (const model::Event& event : plan_.system.events) {
+    if (!event.next.empty()) effort.ticks += count(event.count);
+  }
+}
+
+void Worker::store_failure(Eigen::Index row, Status status, Lane lane) {
+  if (job_.moments != nullptr) job_.moments->push_back(moment(lane));
+  if (tally.failure && tally.failure->row < row) return;
+  const auto culprit = static_cast<int>(lane[plan_.frame.culprit]);
+  const model::Origin origin =
+      culprit < 0 ? model::Origin{"the length of the run", {}} : plan_.origins[culprit];
+  tally.failure = {row, status, lane[plan_.system.time], origin.what, origin.where};
+}
+
+void Worker::store_extras(Outputs& outputs, Eigen::Index row, Lane lane) const {
+  if (!program_.probe_values.empty()) {
+    const double end =
+        plan_.system.is_static ? expr::infinity : lane[plan_.system.time] * (1 + 2 * sim::rounding);
+    for (auto sample = static_cast<Eigen::Index>(lane[plan_.frame.sample]);
+         sample < std::ssize(job_.sample_times) && job_.sample_times[sample] <= end; ++sample) {
+      for (std::size_t i = 0; i < outputs.samples.size(); ++i)
+        outputs.samples[i](sample, row) = lane[program_.probe_values[i]];
+    }
+  }
+  for (int mark = 0; mark < std::ssize(outputs.marks); ++mark) {
+    const measure::Marks::State& state = plan_.marks[mark + 2];
+    const bool lost = plan_.system.is_recorded && lane[state.lost] != 0;
+    if (lane[state.count] == 0 || lost) outputs.marks[mark].row(row).setConstant(expr::not_a_number);
+  }
+  if (job_.sizes != nullptr) {
+    for (const sim::Tracked& state : plan_.tracked) job_.sizes->push_back(lane[state.size]);
+  }
+  if (job_.scales != nullptr) {
+    expr::Evaluation value([&](int variable) { return lane.at(variable); });
+    for (Eigen::Index i = 0; i < job_.scales->cols(); ++i) (*job_.scales)(row, i) = value(program_.scales[i]);
+  }
+}
+
+Moment Worker::moment(Lane lane) const {
+  Moment now{.time = lane[plan_.system.time]};
+  for (const expr::Expr probe : program_.probe_values) now.probes.push_back(lane[probe]);
+  return now;
+}
+
+void Worker::instant(std::size_t run, Lane lane, bool settled) {
+  if (!settled) {
+    if (job_.moments != nullptr) before_ = moment(lane);
+    return;
+  }
+  const auto [batch, row] = locate(run);
+  for (int mark = 0; mark < std::ssize(batch.outputs->marks); ++mark) {
+    if (lane[plan_.marks[mark + 2].picked] == 0) continue;
+    auto cells = batch.outputs->marks[mark].row(row);
+    cells[0] = lane[plan_.system.time];
+    for (Eigen::Index i = 1; i < cells.size(); ++i) cells[i] = lane[program_.probe_values[i - 1]];
+  }
+  if (job_.moments == nullptr) return;
+  Moment after = moment(lane);
+  if (lane[plan_.frame.fresh] != 0) seen_.clear();
+  after.happened = news(lane);
+  const std::optional<Moment> before = std::exchange(before_, std::nullopt);
+  if (after.happened.empty() && lane[plan_.marks[model::end_mark].picked] == 0) return;
+  if (before && before->probes != after.probes) job_.moments->push_back(*before);
+  job_.moments->push_back(std::move(after));
+}
+
+std::vector<std::string> Worker::news(Lane lane) {
+  const auto& contacts = plan_.dynamics.contacts().all();
+  seen_.resize(contacts.size() + plan_.events.size());
+  auto seen = seen_.begin();
+  const auto changed = [&](expr::Expr variable) {
+    return std::exchange(*seen++, lane[variable]) != lane[variable];
+  };
+  std::vector<std::string> names;
+  for (const sim::Contacts::Contact& contact : contacts) {
+    if (!changed(contact.stuck)) continue;
+    const bool stuck = lane[contact.stuck] != 0;
+    const char* verb =
+        contact.is_jump ? (stuck ? "slides along a jump" : "leaves a jump") : (stuck ? "sticks" : "slips");
+    const std::string& what = plan_.dynamics.guard(contact.guard).origin.what;
+    names.push_back(std::string(verb) + " in " + what.substr(0, what.find(',')));
+  }
+  for (const sim::Armed& event : plan_.events) {
+    if (changed(event.source->count) && !event.condition.empty()) names.push_back(event.source->name);
+  }
+  for (int mark = 2; mark < std::ssize(plan_.system.marks); ++mark) {
+    if (lane[plan_.marks[mark].occurred] != 0) names.push_back(plan_.system.marks[mark].origin.what);
+  }
+  return names;
+}
+
+void Worker::stepped(Lane lane) {
+  const auto blamed = static_cast<int>(lane[plan_.frame.blame]);
+  if (blamed >= 0) tally.add_limit({plan_.origins[blamed].what, plan_.origins[blamed].where, 1});
+}
+
+}  // namespace uq::ensemble

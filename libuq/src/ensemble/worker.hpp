@@ -1,0 +1,77 @@
+#pragma once
+
+#include <atomic>
+#include <chrono>
+
+#include "ensemble/job.hpp"
+#include "sampling/random.hpp"
+#include "sim/tile.hpp"
+
+namespace uq::ensemble {
+
+/// Some runs of a job, made with one program. Its workers share it.
+struct Round {
+  const Job& job;
+  const sim::Program& program;
+  std::span<const std::size_t> runs;  // Empty: all of the job's.
+  std::size_t count = 0;
+  bool assumes_sizes = false;
+  double patience = 0;
+  const double* sample_times = nullptr;
+  std::atomic<std::size_t>& done;  // Of the job.
+  std::size_t chunk = 1;           // Runs that a worker claims at a time.
+  std::atomic<std::size_t> claimed = 0;
+  std::atomic<bool> abandoned = false;
+};
+
+/// What workers found, besides the results of runs.
+struct Tally {
+  Effort effort;
+  std::optional<Failure> failure;
+  std::vector<std::size_t> for_next_method;
+  std::vector<std::size_t> for_own_sizes;
+
+  void add(const Tally& other);
+  void add_limit(const Effort::Limit& limit);
+};
+
+/// Feeds one tile, and files what comes out of it.
+class Worker final : public sim::Client {
+ public:
+  Worker(Round& round, bool reports);
+
+  std::optional<std::size_t> next() override;
+  void furnish(sim::Lane lane) override;
+  void load(std::size_t run, sim::Lane lane) override;
+  void store(std::size_t run, sim::Lane lane) override;
+  bool goes_on(double under_way) override;
+  void instant(std::size_t run, sim::Lane lane, bool settled) override;
+  void stepped(sim::Lane lane) override;
+
+  Tally tally;
+
+ private:
+  /// A run's batch, and its row in the job's rows and in the batch's outputs.
+  [[nodiscard]] std::pair<const Batch&, Eigen::Index> locate(std::size_t run) const;
+  void add_effort(sim::Lane lane);
+  void store_failure(Eigen::Index row, Status status, sim::Lane lane);
+  void store_extras(Outputs& outputs, Eigen::Index row, sim::Lane lane) const;
+  [[nodiscard]] Moment moment(sim::Lane lane) const;
+  std::vector<std::string> news(sim::Lane lane);
+
+  Round& round_;
+  const Job& job_ = round_.job;
+  const sim::Program& program_ = round_.program;
+  const sim::Plan& plan_ = program_.plan;
+  const bool reports_;
+  std::vector<sampling::Key> noise_keys_;
+  std::size_t next_ = 0;  // Of the claimed runs.
+  std::size_t end_ = 0;
+  std::size_t unreported_ = 0;
+  std::chrono::steady_clock::time_point reported_ = std::chrono::steady_clock::now();
+  // When tracing:
+  std::optional<Moment> before_;
+  std::vector<double> seen_;  // Each event's count, then whether each contact is stuck.
+};
+
+}  // namespace uq::ensemble
