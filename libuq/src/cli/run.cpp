@@ -1,0 +1,63 @@
+#include <algorithm>
+#include <iostream>
+
+#include "cli/common.hpp"
+#include "cli/outlets.hpp"
+#include "report/numbers.hpp"
+#include "report/validation_json.hpp"
+#include "report/validation_page.hpp"
+#include "report/validation_words.hpp"
+#include "study/bench_runs.hpp"
+#include "study/figures.hpp"
+
+namespace uq::cli {
+namespace {
+
+int exit_status_of(const results::Validation& validation) {
+  const auto all_failed = [](const results::Setup& setup) { return setup.failures.runs == setup.rows; };
+  const auto variant_failed = [&](const results::Variant& variant) { return std::ranges::all_of(variant.setups, all_failed); };
+  if (std::ranges::all_of(validation.setups, all_failed) && std::ranges::all_of(validation.variants, variant_failed)) {
+    std::cerr << "error: no run finished\n";
+    return 3;
+  }
+  const auto met = [](const results::Requirement& requirement) { return requirement.outcome == results::Outcome::met; };
+  return std::ranges::all_of(validation.setups.front().requirements, met) ? 0 : 1;
+}
+
+int run_study(const StudyArguments& arguments) {
+  Session session("run", arguments);
+  study::check_figures(session.experiment);
+  const std::vector<bench::Recording> bench = study::load_bench(session.experiment);
+  JournalCheckpoints checkpoints(session.folder.target(), session.provenance, session.experiment.ensemble);
+  if (checkpoints.stale()) std::cerr << "Starting afresh: an input has changed since the interrupted run.\n";
+  StoredRows rows(session.folder.stage("results.h5"), session.stored_provenance());
+
+  results::Validation validation = study::validate(session.experiment, bench, session.options, {&rows, &checkpoints});
+  validation.provenance = session.provenance;
+  rows.close();
+  session.folder.write("summary.json", report::summary_json(validation));
+  if (session.wants_report) {
+    const results::Figures figures = study::gather_figures(session.experiment, bench, session.options, validation);
+    session.folder.write("report.html", report::render_html(report::validation_page(validation, figures, session.experiment.model)));
+  }
+  if (validation.resumed_rows > 0) {
+    session.bar.clear();
+    std::cerr << "Resumed: " << report::counted(validation.resumed_rows, "run") << " came from the interrupted command.\n";
+  }
+  session.finish(report::terminal_text(validation, terminal()));
+  checkpoints.remove();
+  return exit_status_of(validation);
+}
+
+Action declare_run(CLI::App& parser) {
+  const auto arguments = std::make_shared<StudyArguments>();
+  add_study_options(parser, *arguments);
+  add_output_options(parser, *arguments);
+  return [arguments] { return run_study(*arguments); };
+}
+
+const Command run_command{10, "run", "Simulate an ensemble, and judge it against the bench",
+                          "uq run catch_study.toml --machines 10000", declare_run};
+
+}  // namespace
+}  // namespace uq::cli
