@@ -1,10 +1,10 @@
 #include "bench/cells.hpp"
 
 #include <fast_float/fast_float.h>
+#include <strings.h>
 
 #include <algorithm>
 #include <array>
-#include <boost/algorithm/string/predicate.hpp>
 #include <cmath>
 
 #include "bench/labels.hpp"
@@ -23,7 +23,8 @@ bool marks_a_gap(std::string_view cell) {
     return cell.ends_with('!') || cell.ends_with('?') || cell == "#N/A";  // A spreadsheet's
   if (cell.starts_with('-') || cell.starts_with('+')) cell.remove_prefix(1);
   return cell == "-" || std::ranges::any_of(words, [&](std::string_view word) {
-           return cell.size() == word.size() && boost::iequals(cell, word, std::locale::classic());
+           return cell.size() == word.size() &&
+                  (cell.empty() || strncasecmp(cell.data(), word.data(), word.size()) == 0);
          });
 }
 
@@ -160,7 +161,7 @@ NumberReader::NumberReader(const NumberEvidence& column, const NumberEvidence& l
       unit_(std::move(unit)) {}
 
 NumberReader::Outcome NumberReader::read_unusual(std::string_view cell, double& value) {
-  if (cell.empty() || marks_a_gap(cell)) return Outcome::gap;
+  if (marks_a_gap(cell)) return Outcome::gap;
   const Spelling spelling = spelling_of(cell);
   if (!spelling.number() || (!spelling.unit.empty() && spelling.unit != unit_)) return Outcome::unreadable;
   if (const auto mark = spelling.proves(); mark && !settled_) {

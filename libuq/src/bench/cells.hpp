@@ -68,6 +68,7 @@ class NumberReader {
                std::string unit);
 
   Outcome read(std::string_view cell, double& value) {
+    if (cell.empty()) return Outcome::gap;
     return read_plain_number(cell, decimal_, value) ? Outcome::number : read_unusual(cell, value);
   }
 

@@ -65,9 +65,9 @@ struct ExampleFolder {
   void add_logs(std::string_view start) {
     for (const EmbeddedFile& file : embedded_files()) {
       const std::string name = path_of(file).filename();
-      if (!name.ends_with(".csv") || !name.starts_with(start) ||
-          !files.try_emplace("synthetic_rig/" + name, file.bytes).second)
-        continue;
+      const bool added =
+          name.ends_with(".csv") && files.try_emplace("synthetic_rig/" + name, file.bytes).second;
+      if (!added || !name.starts_with(start)) continue;
       std::istringstream bytes{std::string(file.bytes)};
       runs.push_back(bench::read_text_log(bytes, name, file.bytes.size(), {}).front().run);
     }

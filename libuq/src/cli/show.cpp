@@ -10,6 +10,7 @@
 #include "store/log_file.hpp"
 #include "store/results_folder.hpp"
 #include "store/results_reader.hpp"
+#include "text/shell.hpp"
 
 namespace uq::cli {
 namespace {
@@ -84,7 +85,11 @@ int show(const ShowArguments& arguments) {
   if (!page.empty() && page.extension() != ".html") {
     throw InputError({page}, "is no name for a page", "end it in .html, or name a folder");
   }
-  const Shown shown = show_any(arguments);
+  Shown shown = show_any(arguments);
+  if (arguments.options.as_it_is()) {
+    shown.page.provenance.command =
+        "uq show " + text::shell_word(arguments.file) + " --out " + text::shell_word(page);
+  }
   if (!page.empty()) store::write_file(page, report::render_html(shown.page));
   std::cout << shown.text;
   if (!page.empty()) std::cout << "\nPage: " << page.string() << '\n';
