@@ -70,6 +70,8 @@ class Screen {
     if (c == '.' && ++dots_ > most_nesting) refuse_nesting(here());
     if (c == '=' || c == ',' || c == '\n') dots_ = 0;
     const bool ends_word = std::string_view(" \t\r\n,]}").find(c) != std::string_view::npos;
+    inner_dashes_ = in_word_ ? inner_dashes_ + (c == '-' ? 1 : 0) : 0;
+    if (inner_dashes_ > 1) refuse("a date or an expression stands outside quotes", "put it in quotes");
     in_word_ = in_value_ && !ends_word && (in_word_ || (c != '[' && c != '{'));
     if (in_word_) return;
     if (c == '[' && !in_value_) check_header();
@@ -105,6 +107,7 @@ class Screen {
   const std::string& file_;
   std::size_t at_ = 0;
   int dots_ = 0;
+  int inner_dashes_ = 0;  // No number has two after its first sign.
   bool in_value_ = false;
   bool in_word_ = false;  // A value without quotes or brackets.
   std::string open_;      // Brackets

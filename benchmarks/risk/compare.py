@@ -1,0 +1,74 @@
+"""Sets `uq risk` beside OpenTURNS' subset sampling on a probability of 1e-7, on one thread."""
+
+import json
+import math
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import openturns as ot
+
+CASE = Path(__file__).resolve().parents[2] / "tests/cases/risk/one_in_ten_million.toml"
+TRUTH = 1e-7
+SEEDS = 12
+# From a seed, to the estimate and the evaluations that it took.
+Method = Callable[[int], tuple[float, int]]
+
+
+def with_uq(uq: str, folder: Path) -> Method:
+    def run(seed: int) -> tuple[float, int]:
+        flags = ["--seed", str(seed), "--threads", "1", "--no-report"]
+        subprocess.run([uq, "risk", CASE, "--out", folder, *flags], check=True, capture_output=True)
+        found = json.loads((folder / "summary.json").read_text())["requirements"]["rare"]
+        return found["failure"]["value"], found["evaluations"]
+
+    return run
+
+
+def with_openturns(level_size: int) -> Method:
+    def run(seed: int) -> tuple[float, int]:
+        ot.RandomGenerator.SetSeed(seed)
+        names = [f"x{i}" for i in range(10)]
+        load = ot.SymbolicFunction(names, [f"({'+'.join(names)}) / sqrt(10)"])
+        output = ot.CompositeRandomVector(load, ot.RandomVector(ot.Normal(10)))
+        algorithm = ot.SubsetSampling(ot.ThresholdEvent(output, ot.Greater(), 5.199338))
+        algorithm.setBlockSize(1000)
+        algorithm.setMaximumOuterSampling(level_size // 1000)
+        algorithm.run()
+        return algorithm.getResult().getProbabilityEstimate(), load.getEvaluationCallsNumber()
+
+    return run
+
+
+def print_row(tool: str, method: Method) -> None:
+    print(tool, file=sys.stderr)
+    squares, evaluations, times = [], [], []
+    for seed in range(1, SEEDS + 1):
+        began = time.perf_counter()
+        estimate, count = method(seed)
+        times.append(time.perf_counter() - began)
+        squares.append((estimate / TRUTH - 1) ** 2)
+        evaluations.append(count)
+    print(f"| {tool} | {100 * math.sqrt(statistics.mean(squares)):.1f} % | {statistics.mean(evaluations):,.0f} "
+          f"| {statistics.median(times):.3f} |", flush=True)
+
+
+def main() -> None:
+    ot.TBB.Disable()
+    print("## Risk\n")
+    print(f"A sum of ten normals passes its limit with probability 1e-7. The error is the rms over {SEEDS} seeds, and "
+          "the time is their median. uq is timed as a whole command, and OpenTURNS inside Python, after its import. "
+          "`benchmarks/run risk`\n")
+    print("| Tool | Error | Evaluations | Seconds |\n|---|--:|--:|--:|")
+    with tempfile.TemporaryDirectory() as scratch:
+        print_row("uq", with_uq(sys.argv[1], Path(scratch) / "results"))
+    for size in (3000, 50000):
+        print_row(f"OpenTURNS, {size:,} a level", with_openturns(size))
+
+
+if __name__ == "__main__":
+    main()
