@@ -7,7 +7,6 @@ find_package(CLI11 REQUIRED)
 find_package(PkgConfig REQUIRED)
 
 add_library(libuq STATIC)
-add_library(uq::uq ALIAS libuq)
 set_target_properties(libuq PROPERTIES OUTPUT_NAME uq EXPORT_NAME uq POSITION_INDEPENDENT_CODE ON)
 uq_compile_options(libuq)
 target_compile_features(libuq PUBLIC cxx_std_20)

@@ -6,6 +6,7 @@
 #include "ensemble/engine.hpp"
 #include "model/lower.hpp"
 #include "sim/dynamics.hpp"
+#include "spec/external.hpp"
 #include "text/suggest.hpp"
 
 namespace uq::ensemble {
@@ -114,7 +115,8 @@ struct Simulator::Compiled {
     const std::vector<double> sizes = adaptive ? assumed_sizes(with, options, table) : std::vector<double>();
     static constexpr double once[] = {0};
     Outputs outputs;
-    job.rows = &rows;
+    const Rows evaluated = model.external ? with_outputs(rows) : Rows{};
+    job.rows = model.external ? &evaluated : &rows;
     job.batches = {{&outputs, 0, options.duration, table.data()}};
     job.rows_each = rows.values.rows();
     job.step_tolerance = step_tolerance(options.tolerance);
@@ -128,6 +130,32 @@ struct Simulator::Compiled {
     with.shape(outputs, job.rows_each, job);
     with.run(job);
     return outputs;
+  }
+
+  /// The rows, and after their columns what the user's own function gives for them.
+  [[nodiscard]] Rows with_outputs(const Rows& rows) const {
+    Eigen::MatrixXd parameters(rows.values.rows(), std::ssize(model.parameters));
+    for (Eigen::Index i = 0; i < parameters.cols(); ++i) {
+      const auto input = std::ranges::find(request.inputs, model.parameters[i].name);
+      if (input == request.inputs.end()) {
+        parameters.col(i).setConstant(model.parameters[i].quantity.value);
+      } else {
+        parameters.col(i) = rows.values.col(input - request.inputs.begin());
+      }
+    }
+    const auto count = std::ssize(model.external->outputs);
+    Eigen::MatrixXd outputs = Eigen::MatrixXd::Constant(parameters.rows(), count, expr::not_a_number);
+    {
+      const std::scoped_lock lock(mutex);
+      model.external->evaluate(parameters, outputs);
+    }
+    if (outputs.rows() != parameters.rows() || outputs.cols() != count) {
+      throw InputError(model.where, "the model's function resized its outputs", "fill them in as they are");
+    }
+    Rows result{Eigen::MatrixXd(parameters.rows(), rows.values.cols() + count), rows.ids};
+    result.values.leftCols(rows.values.cols()) = rows.values;
+    result.values.rightCols(count) = outputs;
+    return result;
   }
 
   /// A small share of how large the states get in the model's own nominal run. The rows have no say in it, so

@@ -56,6 +56,7 @@ Expr fma(Term a, Term b, Term c) {
 Expr abs(Expr a) { return a.graph->make(Op::abs, {a}); }
 Expr sqrt(Expr a) { return a.graph->make(Op::sqrt, {a}); }
 Expr floor(Expr a) { return a.graph->make(Op::floor, {a}); }
+Expr trunc(Expr a) { return select(a < 0, -floor(-a), floor(a)); }
 Expr sign(Expr a) { return a.graph->make(Op::sign, {a}); }
 Expr min(Term a, Term b) { return binary(Op::min, a, b); }
 Expr max(Term a, Term b) { return binary(Op::max, a, b); }

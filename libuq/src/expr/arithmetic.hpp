@@ -49,6 +49,7 @@ Expr fma(Term a, Term b, Term c);
 Expr abs(Expr a);
 Expr sqrt(Expr a);
 Expr floor(Expr a);
+Expr trunc(Expr a);
 Expr sign(Expr a);
 Expr min(Term a, Term b);
 Expr max(Term a, Term b);

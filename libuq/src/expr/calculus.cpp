@@ -76,6 +76,7 @@ Expr differentiate(Expr y, const Rewriter::Args& rates) {
     case Op::add:      return da + db;
     case Op::sub:      return da - db;
     case Op::neg:      return -da;
+    case Op::copy:     return da;
     case Op::mul:      return a.same(b) ? 2 * (a * da) : times(da, b) + times(a, db);
     case Op::fma:      return add_product(da, b, add_product(a, db, dc));
     case Op::div:      return (da - times(y, db)) / b;

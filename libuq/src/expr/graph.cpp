@@ -158,6 +158,7 @@ double compute(const Node& node, const std::array<double, 3>& args) {
     case Op::turns:      return std::floor((a + std::numbers::pi) * (0.5 / std::numbers::pi));
     case Op::call:       return info(static_cast<Function>(node.value)).plain(a, b);
     case Op::friction:   return b * sign(a);
+    case Op::copy:       return a;
     case Op::lesser:     return a < b ? a : b;
     case Op::greater:    return a > b ? a : b;
     default:             throw std::logic_error("this operation exists only in compiled kernels");

@@ -38,12 +38,12 @@ enum class Op : std::uint8_t {
   call,      // `value` is a `Function`.
   friction,  // (speed, sliding, breakaway), which `sim` replaces before anything is compiled.
   // For the solver's own arithmetic
+  copy,    // Hides from `Magnitude` how a value was worked out.
   lesser,  // a < b ? a : b, in one instruction.
   greater,
-  rough_power,  // a^value to within 13 %, for a >= 0; `value` is -1, -1/2, -1/4 or -1/8.
+  rough_power,  // a^value to within 13 %, for finite a >= 0; `value` is -1, -1/2, -1/4, ...
   random,       // Uniform on (0, 1), from a key and a whole number.
   peek,         // The number stored at an address.
-  copy,
   // For inlined maths, on the bits of a number
   bit_and,
   bit_xor,

@@ -65,8 +65,6 @@ std::vector<std::string> function_names() {
   return names;
 }
 
-Expr towards_zero(Expr x) { return select(x < 0, -floor(-x), floor(x)); }
-
 /// Halves go away from zero. Adding a whole half would carry the number just below it up to 1.
 Expr nearest_whole(Expr x) {
   constexpr double almost_half = 0.49999999999999994;
@@ -131,7 +129,7 @@ std::optional<Value> Translator::piecewise(const expr::Syntax& call, const std::
   if (name == "floor") return plain(floor(x));
   if (name == "ceil") return plain(-floor(-x));
   if (name == "round") return plain(nearest_whole(x));
-  if (name == "trunc") return plain(towards_zero(x));
+  if (name == "trunc") return plain(trunc(x));
   if (name == "wrap") return plain(x - 2 * std::numbers::pi * graph_.make(expr::Op::turns, {x}));
   return std::nullopt;
 }

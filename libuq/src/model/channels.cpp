@@ -8,6 +8,7 @@
 #include "expr/arithmetic.hpp"
 #include "expr/fold.hpp"
 #include "model/translate.hpp"
+#include "spec/external.hpp"
 #include "text/suggest.hpp"
 
 namespace uq::model {
@@ -144,10 +145,12 @@ void drop_unlogged(const spec::Model& model, RecordedSystem& result) {
   System& system = result.system;
   std::vector<Expr> unlogged;
   const auto note = [&](const std::string& name) {
-    if (!system.is_static && !is_logged(model, name)) unlogged.push_back(system.names.at(name).node);
+    if (!is_logged(model, name) && !system.names.at(name).node.is_constant())
+      unlogged.push_back(system.names.at(name).node);
   };
   for (const spec::State& state : model.states) note(state.name);
   for (const spec::Constant& held : model.held) note(held.name);
+  if (model.external) std::ranges::for_each(model.external->outputs, note);
   expr::Search needs_unlogged = resting_on(system, unlogged);
   const Expr nothing = system.graph->constant(expr::not_a_number);
   const auto keep = [&](Value& value) {

@@ -8,6 +8,7 @@
 #include "expr/arithmetic.hpp"
 #include "model/builder.hpp"
 #include "model/order.hpp"
+#include "spec/external.hpp"
 #include "text/suggest.hpp"
 
 namespace uq::model {
@@ -87,6 +88,11 @@ void Builder::declare_parameters() {
             {input ? input.mapped() : graph_.constant(parameter.quantity.value),
              dimension_of(parameter.quantity)},
             parameter.where);
+  }
+  for (std::size_t i = 0; model_.external && i < model_.external->outputs.size(); ++i) {
+    const Expr output = graph_.variable(Pace::run);
+    if (!options_.recorded) system_.inputs.push_back(output);
+    declare(model_.external->outputs[i], {output, std::nullopt}, model_.where);
   }
   if (!inputs.empty()) {
     const std::string& name = inputs.begin()->first;

@@ -161,6 +161,8 @@ void Contacts::solve(const std::vector<Expr>& free_rates) {
   for (int i = 0; i < count; ++i) {
     Contact& contact = contacts_[i];
     contact.unknown = streamline_(unknowns[i]);
+    // The terms of a nearly singular solution are huge and cancel, but its rounding does not reach the rates.
+    if (coupled_) contact.unknown = system_.graph->make(expr::Op::copy, {contact.unknown});
     contact.load = select(contact.attracts, contact.unknown + (contact.is_jump ? 1 : 0), 1e300);
   }
 }

@@ -48,17 +48,20 @@ std::vector<Band> Dynamics::bands() {
     const Expr level = guard.form.level;
     Expr lower = select(needed & (guard.mode >= 0), level, -expr::infinity);
     Expr upper = select(needed & (guard.mode <= 0), level, expr::infinity);
-    if (guard.is_cell()) {
+    if (guard.is_cell) {
       const double scale = guard.form.scale;
       lower = select(needed, level + (guard.mode + (scale > 0 ? 0 : 1)) / scale, -expr::infinity);
       upper = select(needed, level + (guard.mode + (scale > 0 ? 1 : 0)) / scale, expr::infinity);
     }
-    const Band own{contacts_.resolve(guard.form.core), lower, upper, needed, guard.origin};
+    const Expr offset = guard.is_cell ? abs(level) : graph.constant(0);
+    const Band own{contacts_.resolve(guard.form.core), lower, upper, needed, guard.origin, offset};
     const auto [found, is_new] = by_core.try_emplace(guard.form.core.id, own);
     if (is_new) continue;
     Band& band = found->second;
-    band = {band.value, greater(lower, band.lower), lesser(upper, band.upper), band.needed | needed,
-            band.origin};
+    band.lower = greater(lower, band.lower);
+    band.upper = lesser(upper, band.upper);
+    band.needed = band.needed | needed;
+    band.offset = band.offset + offset;
   }
   std::vector<Band> bands;
   bands.reserve(by_core.size() + contacts_.all().size());
@@ -66,7 +69,8 @@ std::vector<Band> Dynamics::bands() {
   for (const Contacts::Contact& contact : contacts_.all()) {
     const Expr stuck = holds(contact.stuck);
     bands.push_back({contact.load, select(stuck, graph.constant(-1), -expr::infinity),
-                     select(stuck, 1, expr::infinity), stuck, guard(contact.guard).origin});
+                     select(stuck, 1, expr::infinity), stuck, guard(contact.guard).origin,
+                     graph.constant(0)});
   }
   return bands;
 }
@@ -78,8 +82,8 @@ void Dynamics::update_modes(expr::Updates& updates, bool grip) {
     const Guard& guard = switches_.guards()[i];
     const Contacts::Contact* contact = contacts_.of_guard(i);
     if (contact == nullptr) {
-      const Expr value = contacts_.resolve(guard.is_cell() ? guard.argument : guard.value());
-      updates.set(guard.mode, guard.is_cell() ? floor(now(value)) : sign(now(value)));
+      const Expr value = now(contacts_.resolve(guard.value()));
+      updates.set(guard.mode, guard.is_cell ? floor(guard.form.scale * value) : sign(value));
     } else if (grip) {
       const Expr value = now(contact->value);
       Expr jumped = holds(contact->kicked);

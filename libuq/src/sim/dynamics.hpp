@@ -12,6 +12,7 @@ struct Band {
   Expr upper;
   Expr needed;
   model::Origin origin;
+  Expr offset;  // Added to the value when modes are read, so that its rounding blurs the bounds.
 };
 
 /// A system as a solver sees it: smooth between switches, with its contacts solved for.

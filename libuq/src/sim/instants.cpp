@@ -45,7 +45,7 @@ void refresh_states(Plan& plan, expr::Updates& updates) {
 
 void refresh_bands(Plan& plan, expr::Updates& updates) {
   for (const Watched& band : plan.watched) {
-    const Expr margin = blur(band.value);
+    const Expr margin = add_product(band.offset, 2 * rounding, blur(band.value));
     // While a value is NaN it has no side, and becoming a number is a crossing.
     const Expr sideless = band.needed & is_nan(band.value);
     updates.set(band.low, select(sideless, expr::infinity, lesser(band.value - margin, band.lower)));
@@ -109,7 +109,7 @@ kernel::Source fire_kernel(Plan& plan) {
   // Marks are read once no event is due. Before that, only what the path itself brought about counts.
   const Expr calm = !any;
   const Expr ending = (t >= frame.duration) | holds(frame.stopped);
-  plan.marks.notice(updates, plan.system.is_recorded ? calm : calm | !holds(frame.fresh));
+  plan.marks.notice(updates, plan.system.is_recorded ? calm : calm | equal(frame.rounds + frame.fresh, 0));
   plan.marks.settle(updates, calm, ending);
   plan.readings.settle(updates, calm);
   updates.set(frame.switches, frame.switches + number(calm));

@@ -48,7 +48,7 @@ Plan::Plan(model::System&& source, const Settings& settings)
       continue;
     }
     watched.push_back({follow(band.value, band.value, band.needed, band.origin), band.lower, band.upper,
-                       graph.variable(Pace::tick), graph.variable(Pace::tick)});
+                       band.offset, graph.variable(Pace::tick), graph.variable(Pace::tick)});
   }
   for (const measure::Peak& peak : readings.peaks()) {
     climbed.push_back({follow(peak.value, peak.smooth, peak.open, peak.origin), peak.best});

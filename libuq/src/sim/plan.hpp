@@ -47,6 +47,7 @@ struct Followed {
 struct Watched : Followed {
   Expr lower;  // As the modes have it.
   Expr upper;
+  Expr offset;
   Expr low;  // Kept: as those, but always clear of the value where the run last settled.
   Expr high;
 };

@@ -171,7 +171,7 @@ void dormand_prince(Stages& stages, Step& step, const Field& field) {
   step.exponent = -1.0 / 16;
   step.error = [fifth, third, h = field.h](const std::vector<Expr>&, const Norm& norm) {
     const Expr high = norm(fifth);
-    return (h * h) * high * (high * rough_power(fma(norm(third), 0.01, high), -1));
+    return abs((h * h) * high * (high * rough_power(fma(norm(third), 0.01, high), -1)));
   };
 }
 

@@ -47,6 +47,7 @@ class Judge {
                                    (fma(h_, worth_reviewing, t_) < frame_.duration);
     out_.set_if(reviews, frame_.phase, Frame::code(Phase::reviewing));
     out_.set_if(settles | disturbed, frame_.phase, Frame::code(plan_.first_of_instant()));
+    if (!disturbed.is_false()) out_.set_if(disturbed, frame_.rounds, 1.0);
     out_.set_if(aims, frame_.phase, Frame::code(Phase::aiming));
     out_.set(frame_.error, error);
     out_.set_if(counted, frame_.tries, frame_.tries + 1);

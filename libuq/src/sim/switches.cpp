@@ -12,6 +12,9 @@ namespace {
 bool moves(Expr x) { return !x.empty() && x.pace() == Pace::continuous; }
 bool is_kink(Op op) { return op == Op::abs || op == Op::min || op == Op::max; }
 
+bool is_fmod(Expr x) { return x.op() == Op::call && x.value() == static_cast<double>(expr::Function::fmod); }
+Expr spelt_out_fmod(Expr x) { return x.arg(0) - x.arg(1) * trunc(x.arg(0) / x.arg(1)); }
+
 }  // namespace
 
 bool is_partial(Expr node) {
@@ -30,8 +33,8 @@ Switches::Switches(expr::Memory& memory)
       jumps_only_([this](Expr node, const expr::Rewriter::Args& args) {
         const Op op = node.op();
         if (op == Op::select) return defined_past_root(node, args);
-        const bool jumps =
-            node.is_condition() || op == Op::sign || op == Op::floor || op == Op::turns || op == Op::friction;
+        const bool jumps = node.is_condition() || op == Op::sign || op == Op::floor || op == Op::turns ||
+                           op == Op::friction || is_fmod(node);
         return jumps ? all_(node) : node.with(args);
       }),
       partial_([](Expr node) { return is_partial(node) && moves(node); }) {}
@@ -80,6 +83,7 @@ Expr Switches::frozen(Expr node, const expr::Rewriter::Args& args) {
     default:
       break;
   }
+  if (is_fmod(node)) return all_(spelt_out_fmod(node));
   if (!is_partial(node)) return node.with(args);
   // As in sqrt(abs(x)): a kink held a little past its root would leave the domain.
   expr::Rewriter::Args inside;
@@ -132,7 +136,7 @@ Expr Switches::cell(Expr x) {
   const auto [found, is_new] = cells_.try_emplace(x.id, guards_.size());
   if (is_new) {
     guards_.push_back({.form = separate(x, Pace::tick),
-                       .argument = x,
+                       .is_cell = true,
                        .mode = memory_.keep(Pace::settled),
                        .origin = origin_});
   }

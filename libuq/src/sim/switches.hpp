@@ -14,8 +14,8 @@ using expr::Expr;
 /// A place where an expression jumps or kinks. Its `mode` says which piece applies, and holds for a whole
 /// step.
 struct Guard {
-  expr::Affine form;  // `mode` is the sign of core - level, or for a cell the floor of `argument`.
-  Expr argument;      // Of a cell only.
+  expr::Affine form;  // `mode` is the sign of core - level, or for a cell the floor of the whole form.
+  bool is_cell = false;
   Expr mode;
   bool jumps_rates = false;
   // Of a guard that friction in the rates acts on:
@@ -24,7 +24,6 @@ struct Guard {
   Expr direction;  // Stands for `mode` in the friction force alone.
   model::Origin origin;
 
-  [[nodiscard]] bool is_cell() const { return !argument.empty(); }
   [[nodiscard]] Expr value() const { return form.core - form.level; }
 };
 

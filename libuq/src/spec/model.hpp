@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -36,21 +37,21 @@ struct Signal {
 };
 
 struct Event {
-  std::string name;                  // May be empty.
-  std::optional<Expression> every;   // A quantity such as "1 ms" arrives here as "1[ms]".
-  std::optional<Expression> when;    // Exactly one of `every` and `when` is given.
-  std::vector<Expression> set;       // Whole lines: "x = ...".
+  std::string name;                 // May be empty.
+  std::optional<Expression> every;  // A quantity such as "1 ms" arrives here as "1[ms]".
+  std::optional<Expression> when;   // Exactly one of `every` and `when` is given.
+  std::vector<Expression> set;      // Whole lines: "x = ...".
   bool stop = false;
   Location where;
 };
 
 struct Mark {
   std::string name;
-  Expression is;          // The `when` condition, or the `crossing` expression.
+  Expression is;  // The `when` condition, or the `crossing` expression.
   bool crossing = false;
   units::Quantity deadband;  // A difference: no Celsius offset.
-  std::string after;      // Empty: the start.
-  std::string before;     // Empty: the end.
+  std::string after;         // Empty: the start.
+  std::string before;        // Empty: the end.
   bool pick_last = false;
   Location where;
 };
@@ -63,6 +64,8 @@ struct Measure {
   Location where;
 };
 
+struct External;
+
 struct Model {
   std::vector<Constant> parameters;
   std::vector<State> states;  // None: a static model.
@@ -71,8 +74,9 @@ struct Model {
   std::vector<Event> events;
   std::vector<Mark> marks;
   std::vector<Measure> measures;
-  std::vector<Signal> channels;  // [bench.channels]
-  Location where;                // The file that was named on the command line.
+  std::vector<Signal> channels;              // [bench.channels]
+  std::shared_ptr<const External> external;  // Of a static model only.
+  Location where;                            // The file that was named on the command line.
 };
 
 }  // namespace uq::spec
