@@ -43,7 +43,8 @@ struct Cell {
   Tone tone = Tone::plain;
 };
 
-/// The first column names the rows. Columns that hold numbers are aligned as such. The page saves it as CSV.
+/// The first column names the rows. Columns of numbers are aligned as such, and empty ones left out. The page
+/// saves it as CSV.
 struct Table {
   std::string title;
   std::vector<std::string> columns;

@@ -33,6 +33,9 @@ Figure plane_figure(const results::Plane& plane, const Contenders& all);
 Table equilibria_table(const results::Plane& plane, const Contenders& all);
 std::vector<Block> stepping_blocks(const results::Stepping& stepping);
 
+std::vector<Finding> plane_findings(const results::Plane& plane, const Contenders& all);
+Finding stepping_finding(const results::Stepping& stepping);
+
 // These have no charts where there is nothing to show.
 Figure ranges_figure(const results::Ranges& ranges);
 Figure pair_figure(const results::Pair& pair);
@@ -47,6 +50,8 @@ Axis axis_of(const std::string& label, const results::Display& display);
 Axis axis_of(const results::Scale& scale);
 Axis share_axis(const std::string& label);
 
+std::string verdict_name(const results::Comparison& comparison);
+
 /// With its unit, to so many digits.
 std::string amount(double value, const results::Display& display, int digits = 3);
 /// The same display, for a difference.
@@ -59,6 +64,9 @@ Figure headed(Figure figure, const results::Heading& heading);
 
 std::vector<Part> parts_of(const std::vector<results::Piece>& pieces);
 Layer region_layer(const results::Region& region, const std::string& condition);
+
+/// With `coloured`, by speed across the view, from 0 to 1.
+Layer arrows_of(const results::Field& field, const results::Scale& x, const results::Scale& y, bool coloured);
 
 /// Adds a path to a layer of several, with a gap before it.
 void append_path(Layer& layer, const Numbers& x, const Numbers& y);

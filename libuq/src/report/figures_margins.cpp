@@ -13,6 +13,7 @@ using Range = results::Ranges::Range;
 
 constexpr double ridge_foot = 0.3;  // Below the middle of a row, in rows.
 constexpr double ridge_height = 0.74;
+constexpr double fine_share = 0.04;  // Narrower margins would be spikes beside the wide ones.
 
 double sigma_of(const Range& range) { return (range.high - range.low) / 2; }
 
@@ -73,6 +74,7 @@ void centre(Chart& chart, double most) {
 }  // namespace
 
 Figure ranges_figure(const results::Ranges& ranges) {
+  Chart fine{.x = share_axis("distance from the median")};
   Chart shares{.x = share_axis("distance from the median")};
   Chart sigmas{.x = {.label = "distance from the median, in sigmas"}};
   Chart tuned{.title = "Tuned, not measured", .x = {.min = -1, .max = 1, .hidden = true}};
@@ -83,7 +85,8 @@ Figure ranges_figure(const results::Ranges& ranges) {
     if (range.density.x.empty()) {
       add_tuned(tuned, range);
     } else if (has_size(range)) {
-      add_ridge(shares, range, std::abs(range.centre),
+      add_ridge(sigma_of(range) < fine_share * std::abs(range.centre) ? fine : shares, range,
+                std::abs(range.centre),
                 significant(100 * sigma_of(range) / std::abs(range.centre), 2) + " %");
     } else {
       add_ridge(sigmas, range, sigma_of(range) > 0 ? sigma_of(range) : 1,
@@ -91,13 +94,17 @@ Figure ranges_figure(const results::Ranges& ranges) {
     }
     if (range.tuned) figure.notes.push_back(fmt::format("`{}` is tuned: {}", range.name, *range.tuned));
   }
+  centre(fine, 2);
   centre(shares, 2);
+  if (!fine.layers.empty() && !shares.layers.empty()) {
+    fine.title = "Known to within " + percent(fine_share);
+    shares.title = "Known less well";
+  }
   centre(sigmas, 5);
-  if (!sigmas.layers.empty() && !shares.layers.empty())
-    sigmas.title = "With no size of their own to scale by";
+  sigmas.title = "Scaled by sigma, for want of a natural size";
   if (!tuned.layers.empty())
     figure.caption += " A tuned value has no margin, so every result depends on it as it stands.";
-  for (Chart* chart : {&shares, &sigmas, &tuned}) {
+  for (Chart* chart : {&fine, &shares, &sigmas, &tuned}) {
     if (!chart->layers.empty()) figure.charts.push_back(std::move(*chart));
   }
   return headed(std::move(figure), ranges.heading);

@@ -80,7 +80,7 @@ class MotionCharts {
   }
 
   [[nodiscard]] Layer bench_line(const Run& run) const {
-    return {.name = motion_.bench.size() > 1 ? "bench runs" : "bench run " + run.name,
+    return {.name = motion_.bench.size() > 1 ? "bench runs" : "bench: " + run.name,
             .ink = Ink::bench,
             .weight = film() ? Weight::strong : Weight::normal,
             .hover = {"Bench run " + run.name},
@@ -218,7 +218,7 @@ std::vector<std::string> motion_notes(const Motion& motion) {
   const Motion::Census& machines = motion.machines;
   const std::size_t each = machines.taken / (motion.panels.size() * motion.panels[0].crowds.size());
   if (motion.kind != Motion::Kind::film && each < machines.of && each > 1) {
-    notes.push_back(fmt::format("Made from the first {} runs of {}; the statistics use them all.",
+    notes.push_back(fmt::format("Made from the first {} simulated runs. The statistics use all {}.",
                                 grouped(each), counted(machines.of, "machine")));
   }
   if (motion.kind != Motion::Kind::film && motion.bench_runs.taken < motion.bench_runs.of) {
@@ -244,7 +244,7 @@ std::string cast_of(const Motion& motion) {
     return (ghosts > 0 ? fmt::format("{} is solid, among the ghosts of {}. ", solid,
                                      counted(ghosts, "simulated machine"))
                        : "") +
-           "Everything is on one clock.";
+           "The charts follow one clock.";
   }
   return fmt::format(
       "Each {}line is one simulated machine{}. Point at one to see {}the command that replays it.",

@@ -11,29 +11,9 @@ namespace {
 
 using results::Equilibrium;
 using results::Plane;
-using results::Stepping;
 
 constexpr std::array rest_names{"centre", "stable", "unstable", "saddle", "degenerate"};
 constexpr std::array rest_shapes{Shape::diamond, Shape::circle, Shape::ring, Shape::cross, Shape::square};
-constexpr double coarse_error = 0.01;  // Of a state's range: about where the eye sees two paths.
-
-/// With `coloured`, by speed across the view, from 0 to 1.
-Layer arrows_of(const results::Field& field, const results::Scale& x, const results::Scale& y,
-                bool coloured) {
-  Layer layer{.mark = Mark::arrows, .ink = Ink::neutral, .weight = coloured ? Weight::normal : Weight::faint};
-  layer.x = field.at.x;
-  layer.y = field.at.y;
-  double fastest = 0;
-  for (std::size_t i = 0; i < layer.x.size(); ++i) {
-    const double speed = std::hypot(field.rate.x[i] / (*x.max - *x.min), field.rate.y[i] / (*y.max - *y.min));
-    layer.x2.push_back(field.rate.x[i] / speed);
-    layer.y2.push_back(field.rate.y[i] / speed);
-    if (coloured) layer.value.push_back(speed);
-    if (std::isfinite(speed)) fastest = std::max(fastest, speed);
-  }
-  for (double& speed : layer.value) speed /= fastest;
-  return layer;
-}
 
 /// To a millionth of the view, so that rounding error reads as 0.
 std::string coordinate(double value, const results::Scale& scale) {
@@ -80,8 +60,13 @@ Chart plane_chart(const Plane& plane, const Plane::Panel& panel) {
   if (plane.kind == Plane::Kind::poses) {
     add_paths(chart, {.name = separatrix.name, .ink = Ink::bench, .weight = Weight::faint},
               panel.separatrices);
-    chart.layers.push_back(
-        {.mark = Mark::drawing, .x = panel.posed.x, .y = panel.posed.y, .parts = parts_of(panel.pieces)});
+    for (std::size_t i = panel.poses.size(); i-- > 0;) {
+      chart.layers.push_back({.mark = Mark::drawing,
+                              .weight = i == 0 ? Weight::normal : Weight::faint,
+                              .x = panel.posed.x,
+                              .y = panel.posed.y,
+                              .parts = parts_of(panel.poses[i])});
+    }
     return chart;
   }
   if (plane.kind == Plane::Kind::portrait) {
@@ -96,114 +81,43 @@ Chart plane_chart(const Plane& plane, const Plane::Panel& panel) {
   return chart;
 }
 
-std::string track_name(const Stepping::Track& track, const Stepping& stepping) {
-  const bool brief = track.step < 0.2 && stepping.time_display.unit == "s";
-  return track.stepper + ", step " +
-         amount(track.step, brief ? results::Display{"ms", 1e-3} : stepping.time_display);
-}
-
-Layer track_line(const Stepping& stepping, std::size_t i, const Numbers& x, const Numbers& y) {
-  if (i == 0) return {.name = "accurate", .ink = Ink::neutral, .weight = Weight::strong, .x = x, .y = y};
-  const int series = static_cast<int>(i) - 1;
-  return {
-      .name = track_name(stepping.tracks[i], stepping), .ink = Ink::series, .series = series, .x = x, .y = y};
-}
-
-Figure tracks_figure(const Stepping& stepping) {
-  Figure figure{
-      .caption =
-          "Each fixed step over the vector field, beside the accurate path in grey. A step follows the "
-          "field where it begins, so a long one cuts across the curve.",
-      .columns = std::min(3, static_cast<int>(stepping.tracks.size()) - 1)};
-  std::vector<std::string> coarse;
-  for (std::size_t i = 1; i < stepping.tracks.size(); ++i) {
-    const Stepping::Track& track = stepping.tracks[i];
-    const results::Path& truth = stepping.tracks[0].path;
-    figure.charts.push_back({.title = track_name(track, stepping),
-                             .x = axis_of(stepping.x),
-                             .y = axis_of(stepping.y),
-                             .layers = {arrows_of(stepping.field, stepping.x, stepping.y, false),
-                                        track_line(stepping, 0, truth.x, truth.y),
-                                        track_line(stepping, i, track.path.x, track.path.y)},
-                             .aspect = figure.columns > 1 ? 0.95 : 0.54});
-    figure.charts.back().layers.back().name.clear();
-    if (track.error > coarse_error) coarse.push_back(track_name(track, stepping));
-  }
-  const std::size_t count = figure.charts.size();
-  figure.title = coarse.empty() ? "Every fixed step follows the accurate path"
-                 : count == 1   ? "The fixed step is too coarse"
-                                : fmt::format("{} of {} fixed steps {} too coarse", coarse.size(), count,
-                                            coarse.size() == 1 ? "is" : "are");
-  return headed(std::move(figure), stepping.heading);
-}
-
-Figure energy_figure(const Stepping& stepping) {
-  Chart chart{.x = axis_of("time", stepping.time_display), .y = axis_of(*stepping.energy), .aspect = 0.34};
-  for (std::size_t i = 0; i < stepping.tracks.size(); ++i) {
-    chart.layers.push_back(track_line(stepping, i, stepping.tracks[i].time, stepping.tracks[i].energy));
-  }
-  Figure figure{
-      .title = fmt::format("What each stepper does to {}", stepping.energy->label),
-      .caption = "Whatever lies between a coloured line and the grey one is made, or lost, by the stepper."};
-  // One that runs away must not flatten the others.
-  const auto [least, most] = std::ranges::minmax(stepping.tracks[0].energy);
-  const double ceiling = most + 2 * std::max(most - least, std::abs(most));
-  const auto runs_away = [&](const Layer& layer) { return std::ranges::max(layer.y) > ceiling; };
-  if (!chart.y.max && ceiling > most && std::ranges::any_of(chart.layers, runs_away)) {
-    chart.y.max = ceiling;
-    figure.notes = {"A line that leaves the top of the chart is cut off there."};
-  }
-  figure.charts = {std::move(chart)};
-  return figure;
-}
-
-Figure order_figure(const Stepping& stepping) {
-  Chart chart{.x = axis_of("step", stepping.time_display),
-              .y = {.label = "greatest error, as a share of the range"}};
-  chart.x.log = chart.y.log = true;
-  chart.aspect = 0.34;
-  std::vector<std::string> orders;
-  for (const Stepping::Convergence& convergence : stepping.convergence) {
-    if (!std::isfinite(convergence.order)) continue;
-    const auto coarsest = std::ranges::find_if(stepping.tracks, [&](const Stepping::Track& track) {
-      return track.stepper == convergence.stepper && track.step == convergence.steps[0];
+/// The greatest height of a separatrix that joins two saddles in view, if there is one.
+std::optional<double> highest_link(const Plane& plane, const Plane::Panel& panel) {
+  const auto at_saddle = [&](double x, double y) {
+    return std::ranges::any_of(panel.equilibria, [&](const Equilibrium& point) {
+      return point.kind == Equilibrium::Kind::saddle &&
+             std::hypot((x - point.x) / (*plane.x.max - *plane.x.min),
+                        (y - point.y) / (*plane.y.max - *plane.y.min)) < 0.002;
     });
-    Layer layer =
-        track_line(stepping, coarsest - stepping.tracks.begin(), convergence.steps, convergence.errors);
-    layer.name = fmt::format("{}: order {:.2f}", convergence.stepper, convergence.order);
-    chart.layers.push_back(layer);
-    layer.mark = Mark::points;
-    layer.shape = chart.layers.size() % 4 == 1 ? Shape::circle : Shape::diamond;
-    chart.layers.push_back(std::move(layer));
-    orders.push_back(fmt::format("{:.1f} for {}", convergence.order, convergence.stepper));
+  };
+  std::optional<double> peak;
+  for (const results::Path& path : panel.separatrices) {
+    if (path.x.size() < 10 || !at_saddle(path.x.front(), path.y.front()) ||
+        !at_saddle(path.x.back(), path.y.back()))
+      continue;
+    peak = std::max(peak.value_or(-HUGE_VAL), std::ranges::max(path.y));
   }
-  if (orders.empty()) return {};
-  return {
-      .title = "The measured order is " + listed(orders),
-      .charts = {std::move(chart)},
-      .caption =
-          "The same run with ever shorter steps. The order is the slope between the two shortest: at order "
-          "1, halving the step halves the error, and at order 4 it divides it by 16."};
-}
-
-Table steps_table(const Stepping& stepping) {
-  Table table{
-      .title = "Each fixed step against the accurate path",
-      .columns = {"stepper", "greatest error", "judgement"},
-      .caption = fmt::format("The error is the greatest in {} or {} over the run, as a share of that state's "
-                             "range. Above {} a step is too coarse.",
-                             stepping.x.label, stepping.y.label, percent(coarse_error))};
-  for (const Stepping::Track& track : stepping.tracks) {
-    if (track.step == 0) continue;
-    table.rows.push_back(
-        {track_name(track, stepping),
-         std::isfinite(track.error) ? significant(100 * track.error, 2) + " %" : "the run failed",
-         track.error > coarse_error ? Cell{"too coarse", Tone::bad} : Cell{"follows it", Tone::good}});
-  }
-  return table;
+  return peak;
 }
 
 }  // namespace
+
+Layer arrows_of(const results::Field& field, const results::Scale& x, const results::Scale& y,
+                bool coloured) {
+  Layer layer{.mark = Mark::arrows, .ink = Ink::neutral, .weight = coloured ? Weight::normal : Weight::faint};
+  layer.x = field.at.x;
+  layer.y = field.at.y;
+  double fastest = 0;
+  for (std::size_t i = 0; i < layer.x.size(); ++i) {
+    const double speed = std::hypot(field.rate.x[i] / (*x.max - *x.min), field.rate.y[i] / (*y.max - *y.min));
+    layer.x2.push_back(field.rate.x[i] / speed);
+    layer.y2.push_back(field.rate.y[i] / speed);
+    if (coloured) layer.value.push_back(speed);
+    if (std::isfinite(speed)) fastest = std::max(fastest, speed);
+  }
+  for (double& speed : layer.value) speed /= fastest;
+  return layer;
+}
 
 Figure plane_figure(const Plane& plane, const Contenders& all) {
   Figure figure{.columns = 1};
@@ -232,18 +146,21 @@ Figure plane_figure(const Plane& plane, const Contenders& all) {
       break;
     case Plane::Kind::poses:
       figure.title = "Each point of the plane is a state of the machine";
-      figure.caption = "The machine is drawn as it stands at each point of a grid.";
+      figure.caption =
+          "The machine is drawn at each point of a grid. Its ghosts are where it was moments before, and so "
+          "show its speed.";
       break;
   }
   if (separated)
     figure.caption += " A separatrix leads into a saddle, and parts the starts that pass it on either side.";
-  figure.notes = {"Parameters are at their medians, and a swept one at its first value."};
+  if (plane.varied) figure.notes = {"Parameters are at their medians, and a swept one at its first value."};
   if (plane.slice)
-    figure.notes[0] += " The other states are at their starts, but equilibria are those of the whole model.";
+    figure.notes.emplace_back(
+        "The other states are at their starts, but equilibria are those of the whole model.");
   if (plane.changing) {
-    figure.notes[0] +=
-        " Time or events change this model, so arrows and equilibria are those of t = 0, and no "
-        "separatrix is traced.";
+    figure.notes.emplace_back(
+        "Time or events change this model, so arrows and equilibria are those of t = 0, and no "
+        "separatrix is traced.");
   }
   return headed(std::move(figure), plane.heading);
 }
@@ -267,9 +184,28 @@ Table equilibria_table(const Plane& plane, const Contenders& all) {
   return table;
 }
 
-std::vector<Block> stepping_blocks(const Stepping& stepping) {
-  return {tracks_figure(stepping), steps_table(stepping),
-          stepping.energy ? energy_figure(stepping) : Figure{}, order_figure(stepping)};
+std::vector<Finding> plane_findings(const Plane& plane, const Contenders& all) {
+  constexpr std::array nouns{"centre", "stable point", "unstable point", "saddle", "degenerate point"};
+  std::vector<Finding> findings;
+  for (const Plane::Panel& panel : plane.panels) {
+    std::vector<std::string> counts;
+    for (std::size_t kind = 0; kind < nouns.size(); ++kind) {
+      const auto count =
+          std::ranges::count(panel.equilibria, static_cast<Equilibrium::Kind>(kind), &Equilibrium::kind);
+      if (count > 0) counts.push_back("**" + counted(count, nouns.at(kind)) + "**");
+    }
+    if (counts.empty()) continue;
+    const std::string who =
+        panel.variant.empty() ? "the model" : "`" + contender(all, panel.variant).name + "`";
+    std::string text = fmt::format("In the plane of `{}` and `{}` that is drawn, {} has {}.", plane.x.label,
+                                   plane.y.label, who, listed(counts));
+    if (const std::optional<double> peak = highest_link(plane, panel)) {
+      text +=
+          fmt::format(" The separatrix from saddle to saddle peaks at **{}**.", coordinate(*peak, plane.y));
+    }
+    findings.push_back({text});
+  }
+  return findings;
 }
 
 }  // namespace uq::report::drawn

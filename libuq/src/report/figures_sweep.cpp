@@ -60,7 +60,8 @@ Axis measure_axis(const results::Measure& measure) {
 
 Chart curve_chart(const results::Measure& measure, const Contenders& all) {
   const Sweep::Axis& swept = all[0].setup->sweep.axes[0];
-  Chart chart{.title = measure.name, .x = axis_of(swept.name, swept.display), .y = measure_axis(measure)};
+  Chart chart{.x = axis_of(swept.name, swept.display), .y = measure_axis(measure)};
+  chart.y.label = measure.yes_or_no ? measure.name + ": share of machines" : measure.name;
   for (const Contender& each : all) {
     const Sweep& sweep = each.setup->sweep;
     if (sweep.axes.size() != 1 || sweep.axes[0].name != swept.name) continue;
@@ -110,6 +111,7 @@ Chart map_chart(const results::Measure& measure, const Sweep& sweep, std::size_t
   } else {
     chart.colour.label = "median";
   }
+  chart.aspect = 0.72;
   return chart;
 }
 

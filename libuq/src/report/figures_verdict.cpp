@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <map>
 
 #include "report/figures.hpp"
 #include "report/numbers.hpp"
@@ -13,8 +12,7 @@ namespace {
 using results::Measure;
 using results::Verdict;
 
-constexpr std::size_t most_distributions = 48;
-constexpr std::size_t most_dots = 300;
+constexpr std::size_t most_offsets = 48;
 constexpr double farthest_offset = 6;  // Half-widths of its interval.
 
 struct VerdictLook {
@@ -26,13 +24,13 @@ struct VerdictLook {
 VerdictLook look_of(const results::Comparison& comparison) {
   if (comparison.verdict == Verdict::disagrees) return {"disagrees", Ink::bad, Shape::square};
   if (comparison.verdict == Verdict::undecided) return {"undecided", Ink::doubt, Shape::diamond};
-  if (!comparison.centred) return {"agrees, off centre", Ink::good, Shape::ring};
+  if (!comparison.centred) return {"agrees, off centre", Ink::doubt, Shape::ring};
   return {"agrees", Ink::good, Shape::circle};
 }
 
 /// To the digits that the interval's width allows: "+67 ms (−10 to +160)".
 std::string offset_text(const results::Comparison& comparison, const results::Display& display) {
-  const double step = std::max(display.difference(comparison.high - comparison.low) / 30, 0.0);
+  const double step = std::max(display.difference(comparison.high - comparison.low) / 12, 0.0);
   const auto number = [&](double value) {
     const std::string digits = earned(std::abs(display.difference(value)), step);
     const bool zero = digits.find_first_of("123456789") == std::string::npos;
@@ -79,133 +77,6 @@ void add_offset(Chart& chart, const Measure& measure) {
                           .hover = hover});
 }
 
-std::string level_name(const Measure& measure, double value) {
-  if (measure.yes_or_no) return value == 0 ? "no" : "yes";
-  return significant(measure.display.value(value), 6);
-}
-
-/// Shares of machines and of bench runs, side by side.
-Chart levels_chart(const Measure& measure, const Contenders& all) {
-  std::map<double, double> places;
-  if (measure.yes_or_no) places = {{0, 0}, {1, 0}};
-  for (const Contender& each : all) {
-    const Measure* same = each.measure(measure.name);
-    for (const Measure::Level& level : same == nullptr ? measure.levels : same->levels) places[level.value];
-  }
-  for (const double value : measure.bench ? measure.bench->values : Numbers{}) {
-    if (std::isfinite(value)) places[value];
-  }
-  Chart chart{.x = axis_of("", measure.display), .y = {.hidden = true}};
-  chart.x.unit = {.text = chart.x.unit.text};
-  for (auto& [value, place] : places) {
-    place = static_cast<double>(chart.x.categories.size());
-    chart.x.categories.push_back(level_name(measure, value));
-  }
-  const bool roomy = places.size() * (all.size() + (measure.bench ? 1 : 0)) <= 6;
-  const auto add = [&](Layer& layer, double value, double share, const std::string& detail) {
-    layer.x.push_back(places[value]);
-    layer.y.push_back(share);
-    if (roomy) layer.text.push_back(percent(share));
-    layer.hover.push_back(fmt::format("{} is {} in {}", measure.name, level_name(measure, value), detail));
-  };
-  for (const Contender& each : all) {
-    const Measure* same = each.measure(measure.name);
-    if (same == nullptr) continue;
-    Layer& layer = chart.layers.emplace_back(each.layer(Mark::bars));
-    layer.weight = all.size() > 1 ? Weight::normal : Weight::faint;
-    for (const Measure::Level& level : same->levels) {
-      add(layer, level.value, level.share.value, percent(level.share) + " of machines");
-    }
-  }
-  if (!measure.bench || measure.bench->count == 0) return chart;
-  Layer& bench = chart.layers.emplace_back(Layer{.mark = Mark::bars, .ink = Ink::bench});
-  for (const auto& [value, place] : places) {
-    const auto count = std::ranges::count(measure.bench->values, value);
-    const std::size_t total = measure.bench->absent.total;
-    if (count == 0) continue;
-    add(bench, value, static_cast<double>(count) / static_cast<double>(std::max(total, measure.bench->count)),
-        fmt::format("{} of {}", count, counted(total, "bench run")));
-  }
-  return chart;
-}
-
-/// Bench runs as dots, each lifted above any earlier one that it would hide.
-Layer bench_dots(const Measure& measure, const results::Setup& setup, double span) {
-  Layer layer{.mark = Mark::points, .name = "bench runs", .ink = Ink::bench};
-  const Numbers& values = measure.bench->values;
-  if (values.size() > 40) layer.weight = Weight::faint;
-  for (std::size_t run = 0; run < values.size(); run += 1 + values.size() / most_dots) {
-    if (!std::isfinite(values[run])) continue;
-    const auto near =
-        std::ranges::count_if(layer.x, [&](double x) { return std::abs(x - values[run]) <= span / 40; });
-    layer.x.push_back(values[run]);
-    layer.y.push_back(0.07 + 0.085 * static_cast<double>(near % 11));
-    layer.hover.push_back(
-        fmt::format("Bench run {}: {}", setup.bench_runs[run], amount(values[run], measure.display, 4)));
-  }
-  return layer;
-}
-
-/// Without its farthest tails, in which a few machines would squeeze all the others into one bar.
-Layer body_of(const results::Spread& spread) {
-  Numbers values = spread.quantiles;
-  const double reach = 1.5 * (spread.high - spread.low);
-  std::erase_if(values,
-                [&](double value) { return value < spread.low - reach || value > spread.high + reach; });
-  Layer layer = histogram(values, 28);
-  const double peak = layer.y.empty() ? 1 : std::ranges::max(layer.y);
-  for (double& height : layer.y) height /= peak;
-  return layer;
-}
-
-Chart spread_chart(const Measure& measure, const Contenders& all) {
-  Chart chart{.x = axis_of("", measure.display), .y = {.hidden = true}};
-  double row = 0;
-  for (const Contender& each : all) {
-    const Measure* same = each.measure(measure.name);
-    if (same == nullptr || same->model.count == 0) continue;
-    const results::Spread& spread = same->model;
-    const std::vector<std::string> hover{
-        fmt::format("{}: median {}\n95 % from {} to {}", each.name,
-                    quantity(spread.median, spread.median_error, measure.display),
-                    quantity(spread.low, spread.low_error, measure.display),
-                    quantity(spread.high, spread.high_error, measure.display))};
-    Layer& body = chart.layers.emplace_back(body_of(spread));
-    body.name = each.name;
-    body.ink = Ink::series;
-    body.series = each.series;
-    body.hover = hover;
-    row -= 0.1;
-    const std::string name = all.size() > 1 ? "" : "its median and 95 % range";
-    chart.layers.push_back({.mark = Mark::interval,
-                            .name = name,
-                            .ink = Ink::series,
-                            .series = each.series,
-                            .x = {spread.low},
-                            .x2 = {spread.high},
-                            .y = {row},
-                            .hover = hover});
-    chart.layers.push_back({.mark = Mark::points,
-                            .name = name,
-                            .ink = Ink::series,
-                            .series = each.series,
-                            .x = {spread.median},
-                            .y = {row},
-                            .hover = hover});
-  }
-  chart.y.min = row - 0.1;
-  chart.y.max = 1.03;
-  if (!measure.bench) return chart;
-  double low = measure.model.low;
-  double high = measure.model.high;
-  for (const double value : measure.bench->values) {
-    low = std::fmin(low, value);
-    high = std::fmax(high, value);
-  }
-  chart.layers.push_back(bench_dots(measure, *all[0].setup, 1.4 * (high - low)));
-  return chart;
-}
-
 /// Adds the bars of a waterfall, each beginning where the one before ends, and last the total from zero.
 void add_waterfall(Chart& chart, Layer bars, const Numbers& terms, double total,
                    const results::Display& display) {
@@ -238,10 +109,12 @@ void add_waterfall(Chart& chart, Layer bars, const Numbers& terms, double total,
 
 }  // namespace
 
+std::string verdict_name(const results::Comparison& comparison) { return look_of(comparison).name; }
+
 Figure offsets_figure(const Contenders& all) {
   Figure figure{
       .caption =
-          "The model's prediction of the bench's mean, minus that mean. The thin line is the 95 % interval: "
+          "How far the model lies above or below the bench's mean. The thin line is the 95 % interval: "
           "a measure **agrees** if it reaches zero. The thick one is the 68 % interval: if it misses zero, "
           "the model is **off centre**. Each row is scaled to its own interval.",
       .columns = all.size() > 1 ? 2 : 1};
@@ -250,61 +123,22 @@ Figure offsets_figure(const Contenders& all) {
                 .x = {.label = "model minus bench, in half-widths of the interval"},
                 .layers = {{.mark = Mark::rule, .ink = Ink::neutral, .x = {0}}}};
     for (const Measure& measure : each.setup->measures) {
-      if (measure.bench && chart.y.categories.size() < most_distributions) add_offset(chart, measure);
+      if (measure.bench && chart.y.categories.size() < most_offsets) add_offset(chart, measure);
     }
     if (chart.y.categories.empty()) continue;
-    double reach = 2;
-    for (const Layer& layer : chart.layers) {
-      for (const double end : {layer.x[0], layer.x2.empty() ? 0 : layer.x2[0]})
-        reach = std::fmax(reach, std::abs(end));
-    }
-    chart.x.min = -reach - 0.2;
-    chart.x.max = reach + 0.2;
-    if (reach >= farthest_offset) figure.notes = {"An offset of over six half-widths is drawn at six."};
+    const auto beyond = [&](double side) {
+      return std::ranges::any_of(chart.layers, [&](const Layer& layer) {
+        return side * (side > 0 && !layer.x2.empty() ? layer.x2 : layer.x)[0] > 1.8;
+      });
+    };
+    if (!beyond(-1)) chart.x.min = -2;
+    if (!beyond(1)) chart.x.max = 2;
+    const auto at_edge = [](const Layer& layer) { return std::abs(layer.x[0]) == farthest_offset; };
+    if (std::ranges::any_of(chart.layers, at_edge))
+      figure.notes = {"An offset of over six half-widths is drawn at six."};
     figure.charts.push_back(std::move(chart));
   }
-  std::size_t judged = 0;
-  std::size_t agreeing = 0;
-  for (const Measure& measure : all[0].setup->measures) {
-    judged += measure.bench ? 1 : 0;
-    agreeing += measure.bench && measure.bench->comparison.verdict == Verdict::agrees ? 1 : 0;
-  }
-  figure.title = all.size() > 1 ? "Each variant against the bench"
-                                : fmt::format("The model agrees with the bench on {} of {}", agreeing,
-                                              counted(judged, "measure"));
-  return figure;
-}
-
-Figure distributions_figure(const Contenders& all) {
-  const results::Setup& setup = *all[0].setup;
-  const bool benched = !setup.bench_runs.empty();
-  Figure figure{
-      .title = benched ? "Where the bench falls in each prediction" : "What the model predicts",
-      .caption =
-          "The distribution of each measure over the simulated runs. Counts and conditions are shares "
-          "of machines. The farthest tails lie outside the charts."};
-  std::vector<std::string> absences;
-  for (const Measure& measure : setup.measures) {
-    const std::size_t missing = measure.bench ? measure.bench->values.size() - measure.bench->count : 0;
-    if (measure.absent > 0 || missing > 0) {
-      absences.push_back(fmt::format("`{}` {}{}", measure.name, counted(measure.absent, "simulated run"),
-                                     missing > 0 ? " and " + counted(missing, "bench run") : ""));
-    }
-    const bool empty = measure.model.count == 0 && (!measure.bench || measure.bench->count == 0);
-    if (empty || figure.charts.size() == most_distributions) continue;
-    Chart& chart = figure.charts.emplace_back(measure.levels.empty() ? spread_chart(measure, all)
-                                                                     : levels_chart(measure, all));
-    chart.title = measure.name;
-    if (measure.bench && all.size() == 1)
-      chart.title += fmt::format(": {}", look_of(measure.bench->comparison).name);
-  }
-  for (Chart& chart : figure.charts) chart.aspect = figure.charts.size() == 1 ? 0.24 : 0.34;
-  if (!absences.empty())
-    figure.notes.push_back(fmt::format("Left out for want of a value: {}.", fmt::join(absences, "; ")));
-  if (setup.measures.size() > most_distributions) {
-    figure.notes.push_back(
-        fmt::format("The first {} measures are drawn; the table has them all.", most_distributions));
-  }
+  figure.title = all.size() > 1 ? "Each variant against the bench" : "How far the model is from the bench";
   return figure;
 }
 

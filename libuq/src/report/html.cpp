@@ -109,14 +109,20 @@ class Writer {
 <div class="scroll" tabindex="0" role="group" aria-label="{0}"><table><thead><tr>)",
         escape_html(table.title));
     std::vector<std::string_view> alignment;
+    std::vector<bool> shown;
     for (std::size_t i = 0; i < table.columns.size(); ++i) {
       alignment.emplace_back(holds_numbers(table, i) ? "number" : "");
+      shown.push_back(i == 0 || std::ranges::any_of(table.rows, [&](const std::vector<Cell>& row) {
+                        return i < row.size() && !row[i].text.empty();
+                      }));
+      if (!shown[i]) continue;
       put(R"(<th scope="col" class="{}">{}</th>)", alignment[i], escape_html(table.columns[i]));
     }
     put("</tr></thead><tbody>\n");
     for (const std::vector<Cell>& row : table.rows) {
       put(R"(<tr><th scope="row">{}</th>)", row.empty() ? "" : escape_html(row[0].text));
       for (std::size_t i = 1; i < table.columns.size(); ++i) {
+        if (!shown[i]) continue;
         const Cell cell = i < row.size() ? row[i] : Cell{};
         put(R"(<td class="{} {}">{}</td>)", alignment[i], tone_class(cell.tone), cell_html(cell.text));
       }

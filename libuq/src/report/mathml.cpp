@@ -194,7 +194,7 @@ Equations events(const spec::Model& model) {
   for (const spec::Event& event : model.events) {
     const std::string cause = mathml(event.every ? *event.every : *event.when);
     block.lines.push_back(
-        {word(event.every ? "every" : "when"), cause + word(event.stop ? ", stop" : ":"), event.name});
+        {word(event.every ? "every" : "when"), cause + (event.stop ? word("stop") : ""), event.name});
     for (const spec::Expression& line : event.set) {
       if (line.text.size() > longest_expression) continue;
       const expr::Assignment assignment = expr::parse_assignment(line.text, line.where);

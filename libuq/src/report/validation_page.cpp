@@ -6,6 +6,7 @@
 
 #include "report/figures.hpp"
 #include "report/numbers.hpp"
+#include "report/sensitivity.hpp"
 #include "report/validation_words.hpp"
 #include "spec/model.hpp"
 
@@ -48,6 +49,9 @@ class ValidationPage {
                       .findings = findings(validation_),
                       .subjects = subjects(),
                       .provenance = provenance()};
+    const std::vector<Finding> seen = picture_findings();
+    document.findings.insert(benched ? document.findings.end() : document.findings.begin(), seen.begin(),
+                             seen.end());
     for (const results::Setup& setup : validation_.setups) {
       const Contenders all = contenders(validation_, setup.name);
       std::vector<Section> sections{motion(all), states(all), measures(all), variants(all), evidence(setup)};
@@ -76,6 +80,23 @@ class ValidationPage {
         found.push_back(wanted);
     }
     return found;
+  }
+
+  /// What the planes and the stepping study show, which no measure says.
+  [[nodiscard]] std::vector<Finding> picture_findings() const {
+    std::vector<Finding> found;
+    if (const auto planes = pictures<results::Plane>(); !planes.empty()) {
+      found = plane_findings(*fullest(planes), contenders(validation_, fullest(planes)->heading.setup));
+    }
+    if (const auto studies = pictures<results::Stepping>(); !studies.empty())
+      found.push_back(stepping_finding(*studies.front()));
+    return found;
+  }
+
+  static const results::Plane* fullest(const std::vector<const results::Plane*>& planes) {
+    return std::ranges::max(planes, {}, [](const results::Plane* plane) {
+      return std::pair{plane->panels.size(), plane->panels[0].equilibria.size()};
+    });
   }
 
   [[nodiscard]] Section measures(const Contenders& all) const {
@@ -114,7 +135,7 @@ class ValidationPage {
     const std::vector<const results::Plane*> planes = pictures<results::Plane>(all[0].setup);
     Section section{planes.empty() ? "Stepping" : "Phase space"};
     for (const results::Plane* plane : planes) add_block(section, plane_figure(*plane, all));
-    if (!planes.empty()) add_block(section, equilibria_table(*planes.front(), all));
+    if (!planes.empty()) add_block(section, equilibria_table(*fullest(planes), all));
     for (const auto* stepping : pictures<results::Stepping>(all[0].setup)) {
       for (Block& block : stepping_blocks(*stepping)) add_block(section, std::move(block));
     }
@@ -146,6 +167,7 @@ class ValidationPage {
     Section section{"The parameters"};
     for (const auto* ranges : pictures<results::Ranges>()) add_block(section, ranges_figure(*ranges));
     for (const auto* pair : pictures<results::Pair>()) add_block(section, pair_figure(*pair));
+    add_block(section, ranking_figure(validation_.setups.front().drivers));
     Table table{.title = "Every parameter", .columns = {"parameter", "value", "95 % range", "source"}};
     for (const results::Parameter& parameter : validation_.parameters) {
       const bool drawn = !parameter.distribution.empty();

@@ -139,10 +139,10 @@ struct Plane {
     Path path;                            // From the model's own start.
     std::vector<Equilibrium> equilibria;  // Those in view.
     std::vector<Path> separatrices;       // They lead into a saddle.
-    std::vector<Path> departures;         // They lead out of one.
-    std::vector<Path> flows;              // Sampled at `flow_time` while they are in view.
-    Path posed;                           // Where `pieces` are drawn.
-    std::vector<Piece> pieces;
+
+    std::vector<Path> flows;                // Sampled at `flow_time` while they are in view.
+    Path posed;                             // Where the machine is drawn.
+    std::vector<std::vector<Piece>> poses;  // There, then moments earlier.
     std::optional<Region> region;
   };
 
@@ -155,6 +155,7 @@ struct Plane {
   Display time_display;
   double crossing_time = 0;  // About how long a point takes to cross the view.
   std::string shade;
+  bool varied = false;    // Some parameters are drawn or swept.
   bool slice = false;     // The model has other states.
   bool changing = false;  // Its rates depend on time, or events change it, so the field is that of t = 0.
 };
@@ -167,7 +168,7 @@ struct Stepping {
     Series time;
     Path path;
     Series energy;
-    double error = 0;  // The greatest in the plane, as a share of each state's range.
+    double error = 0;  // The greatest in the plane, as a share of each state's size.
   };
   struct Convergence {
     std::string stepper;

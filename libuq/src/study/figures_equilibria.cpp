@@ -75,19 +75,18 @@ class RestFinder {
     return rests;
   }
 
-  /// Both branches along each real eigenvector of a saddle: backward in time for those that lead in.
+  /// Both branches along each real eigenvector that leads into a saddle, backward in time.
   void trace(const Rest& saddle, const std::vector<Rest>& rests, results::Plane::Panel& panel) const {
     for (Index i = 0; i < saddle.growth.size(); ++i) {
       const double growth = saddle.growth[i].real();
-      if (saddle.growth[i].imag() != 0 || std::abs(growth) < 1e-3) continue;
+      if (saddle.growth[i].imag() != 0 || growth > -1e-3) continue;
       const VectorXd step = nudge * saddle.directions.col(i).normalized();
       // Time enough to leave, to cross the view a few times, and to arrive.
       const double duration = crossing_time_ * (-2 * std::log(nudge) / std::abs(growth) + 4);
-      const StateSpace::Flow flow{evenly(0, duration, 4001), view_.widened(2 * beyond_view), growth < 0,
-                                  1e-11};
+      const StateSpace::Flow flow{evenly(0, duration, 4001), view_.widened(2 * beyond_view), true, 1e-11};
       for (const results::Path& path :
            space_.flow(unscaled({saddle.point + step, saddle.point - step}), flow)) {
-        (growth < 0 ? panel.separatrices : panel.departures).push_back(trimmed(path, rests));
+        panel.separatrices.push_back(trimmed(path, rests));
       }
     }
   }
@@ -122,7 +121,7 @@ class RestFinder {
   /// Newton's method from a grid of points at once. One that meets a singular Jacobian drops out.
   [[nodiscard]] std::vector<VectorXd> roots() const {
     const View wide = view_.widened(beyond_view);
-    const MatrixXd seeds = space_.states(view_, wide.cells(31, 21));
+    const MatrixXd seeds = space_.states(view_, wide.cells(25, 15));
     std::vector<VectorXd> points;
     for (Index i = 0; i < seeds.rows(); ++i)
       points.emplace_back(seeds.row(i).transpose().cwiseQuotient(scale_));
@@ -134,7 +133,8 @@ class RestFinder {
         const auto& [rates, jacobian] = locals[i];
         if (!rates.allFinite() || !jacobian.allFinite()) continue;
         const VectorXd step = jacobian.partialPivLu().solve(rates);
-        const VectorXd next = points[i] - step * std::min(1.0, 0.2 / step.norm());
+        const VectorXd next =
+            points[i] - step * std::min(1.0, 0.2 / std::hypot(step[view_.across], step[view_.up]));
         if (!wide.holds(x_of(next), y_of(next))) continue;
         (rates.norm() < at_rest && step.norm() < same_point / 10 ? found : going).push_back(next);
       }

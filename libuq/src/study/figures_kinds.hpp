@@ -18,7 +18,7 @@ bool same_dynamics(const spec::Model& a, const spec::Model& b);
 View view_of(const spec::Model& model, const spec::Figure& figure, const std::vector<results::Path>& paths,
              double spare, results::Scale& x, results::Scale& y);
 
-/// Finds the equilibria in view, and if the model is autonomous, the paths into and out of its saddles.
+/// Finds the equilibria in view, and if the model is autonomous, the paths into its saddles.
 void find_equilibria(const StateSpace& space, const View& view, double crossing_time,
                      results::Plane::Panel& panel);
 

@@ -43,7 +43,7 @@ void reflect(std::vector<results::Piece>& pieces) {
 class RunReader {
  public:
   RunReader(const Subject& subject, const spec::Figure& figure, const std::vector<spec::Part>& drawing)
-      : subject_(subject), figure_(figure), drawing_(drawing) {
+      : subject_(subject), figure_(figure), drawing_(parts_shown(figure, drawing)) {
     for (const auto* list : {&figure.traces, &figure.plane}) {
       for (const spec::Plotted& plotted : *list) probes_.push_back(subject.probe(plotted.is));
     }
@@ -81,8 +81,7 @@ class RunReader {
       for (const std::size_t probe : probes_)
         mark.push_back(side * at(row, 1 + static_cast<Eigen::Index>(probe)));
     }
-    if (figure_.kind == Kind::film || figure_.kind == Kind::machine)
-      run.pieces = pieces_of(drawing_, sampled);
+    run.pieces = pieces_of(drawing_, sampled);
     if (side < 0) reflect(run.pieces);
     return run;
   }
@@ -90,7 +89,7 @@ class RunReader {
  private:
   const Subject& subject_;
   const spec::Figure& figure_;
-  const std::vector<spec::Part>& drawing_;
+  std::vector<spec::Part> drawing_;
   std::vector<std::size_t> probes_;
 };
 
@@ -133,8 +132,11 @@ class MotionMaker {
     for (std::size_t i = 0; i < takes_.machines.size(); ++i) {
       if (!single || i == takes_.machines.size() / 2) add_panel(takes_.machines[i]);
     }
-    if (figure_.kind != Kind::machine) add_bench();
-    if (figure_.kind == Kind::machine) keep_one_pose();
+    if (figure_.kind == Kind::machine) {
+      keep_one_pose();
+    } else {
+      add_bench();
+    }
     if (figure_.shade && !figure_.plane.empty()) add_region();
     return std::move(motion_);
   }

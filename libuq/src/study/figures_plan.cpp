@@ -232,6 +232,17 @@ spec::Figures plan(const spec::Experiment& experiment) {
   return figures;
 }
 
+std::vector<spec::Part> parts_shown(const spec::Figure& figure, std::vector<spec::Part> drawing) {
+  if (figure.kind == Kind::machine) return drawing;
+  if (figure.kind != Kind::film && figure.kind != Kind::poses) return {};
+  std::erase_if(drawing, [](const spec::Part& part) {
+    return !part.label.empty() &&
+           (part.kind == spec::Part::Kind::arrow || part.kind == spec::Part::Kind::arc);
+  });
+  for (spec::Part& part : drawing) part.label.clear();
+  return drawing;
+}
+
 std::vector<spec::Expression> probes_of(const spec::Figure& figure, const std::vector<spec::Part>& drawing) {
   std::vector<spec::Expression> probes;
   for (const auto* list : {&figure.traces, &figure.plane}) {
@@ -240,8 +251,7 @@ std::vector<spec::Expression> probes_of(const spec::Figure& figure, const std::v
   for (const auto& condition : {figure.shade, figure.slow}) {
     if (condition) probes.push_back(*condition);
   }
-  if (figure.kind != Kind::film && figure.kind != Kind::machine && figure.kind != Kind::poses) return probes;
-  for (const spec::Part& part : drawing) {
+  for (const spec::Part& part : parts_shown(figure, drawing)) {
     std::ranges::copy_if(part.numbers, std::back_inserter(probes),
                          [](const spec::Expression& number) { return !plain_number(number); });
   }

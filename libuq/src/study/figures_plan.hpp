@@ -19,6 +19,9 @@ spec::Figures plan(const spec::Experiment& experiment);
 constexpr bool shows_runs(Kind kind) { return kind <= Kind::machine; }
 constexpr bool shows_states(Kind kind) { return kind >= Kind::field && kind <= Kind::stepping; }
 
+/// The parts that a figure draws. Labelled arrows and arcs are notes, which only the machine's figure has.
+std::vector<spec::Part> parts_shown(const spec::Figure& figure, std::vector<spec::Part> drawing);
+
 /// The expressions that a figure samples along runs, with those of the drawing if it shows that.
 std::vector<spec::Expression> probes_of(const spec::Figure& figure, const std::vector<spec::Part>& drawing);
 

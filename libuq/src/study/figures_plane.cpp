@@ -60,9 +60,13 @@ Plane::Panel plane_panel(Studio& studio, const Subject& subject, const spec::Fig
   }
   if (figure.kind == Kind::poses) {
     panel.posed = view.cells(9, 5);
-    const Eigen::MatrixXd states = space.states(view, panel.posed);
-    panel.pieces = pieces_of(studio.plan.drawing,
-                             [&](const spec::Expression& number) { return space.probe(number, states); });
+    Eigen::MatrixXd states = space.states(view, panel.posed);
+    const Eigen::MatrixXd moment = space.rates(states) * (plane.crossing_time / 40);
+    for (int pose = 0; pose < 3; ++pose, states -= moment) {
+      panel.poses.push_back(
+          pieces_of(parts_shown(figure, studio.plan.drawing),
+                    [&](const spec::Expression& number) { return space.probe(number, states); }));
+    }
   }
   return panel;
 }
@@ -109,7 +113,8 @@ results::Plane plane(Studio& studio, const spec::Figure& figure) {
     const auto repeats = [&](const Subject* other) {
       return same_dynamics(other->prepared.model(), subject.prepared.model());
     };
-    if (shown.size() == most_planes || std::ranges::any_of(shown, repeats)) continue;
+    if (shown.size() == (figure.kind == Kind::poses ? 1 : most_planes) || std::ranges::any_of(shown, repeats))
+      continue;
     shown.push_back(&subject);
     const ensemble::Outputs run = subject.simulate(subject.prepared.nominal(), times);
     paths.push_back({series_of(run.samples[subject.probe(figure.plane[0].is)].col(0)),
@@ -123,6 +128,7 @@ results::Plane plane(Studio& studio, const spec::Figure& figure) {
               .x = base.scale(figure.plane[0]),
               .y = base.scale(figure.plane[1]),
               .shade = figure.shade ? figure.shade->text : "",
+              .varied = base.prepared.random() || base.prepared.points() > 1,
               .slice = base.prepared.model().states.size() > 2};
   const View view = view_of(base.prepared.model(), figure, paths, 0.3, plane.x, plane.y);
   plane.crossing_time = crossing_time(studio.space(base).field(view, 25, 15), view);

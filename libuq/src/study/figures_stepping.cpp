@@ -73,7 +73,7 @@ class StepTrials {
     return model;
   }
 
-  /// As a share of the truth's range. A run that failed before the truth ended is infinitely far off.
+  /// As a share of the truth's size. A run that failed before the truth ended is infinitely far off.
   static double worst_gap(const results::Series& values, const results::Series& truth) {
     Extent extent;
     extent.add(truth);
@@ -81,7 +81,8 @@ class StepTrials {
     for (std::size_t i = 0; i + 1 < truth.size() && !std::isnan(truth[i + 1]); ++i) {
       worst = std::isnan(values[i]) ? HUGE_VAL : std::fmax(worst, std::abs(values[i + 1] - truth[i + 1]));
     }
-    return extent.high > extent.low ? worst / (extent.high - extent.low) : 0;
+    const double size = std::max(extent.high, -extent.low);
+    return size > 0 ? worst / size : 0;
   }
 
   [[nodiscard]] Stepping::Track run(const ensemble::Simulator& simulator,

@@ -15,9 +15,15 @@ constexpr std::size_t coarsest_stride = 8;
 constexpr std::size_t most_draws_named = 16;
 constexpr std::size_t most_panels = 6;
 constexpr std::size_t most_bench_runs = 30;
-constexpr std::size_t runs_for_lines = 100;
-constexpr std::size_t runs_for_bands = 400;
+
 constexpr std::size_t most_samples = 8'000'000;  // In one set of takes.
+
+/// A film needs six, but some may have to be left out.
+std::size_t runs_for(Kind kind) {
+  if (kind == Kind::bands) return 400;
+  if (kind == Kind::film) return 16;
+  return kind == Kind::traces || kind == Kind::phase ? 100 : 1;
+}
 
 /// Whether straight lines between every `stride`th sample stay within about a pixel of nearly all the others.
 bool follows(const results::Series& trace, std::size_t stride) {
@@ -162,12 +168,13 @@ const Takes& Studio::takes(const std::string& setup, double duration) {
   const Prepared& base = all.front().prepared;
   takes.time = all.front().times(duration);
   const std::size_t panels = std::min(base.points(), most_panels);
-  const bool banded = std::ranges::any_of(plan.figures, [&](const spec::Figure& figure) {
-    return figure.kind == Kind::bands && figure.setup == setup && all.front().duration(figure) == duration;
-  });
+  std::size_t wanted = 1;
+  for (const spec::Figure& figure : plan.figures) {
+    if (figure.setup == setup && all.front().duration(figure) == duration)
+      wanted = std::max(wanted, runs_for(figure.kind));
+  }
   const std::size_t each_run = panels * all.size() * takes.time.size() * (all.front().probes.size() + 1);
-  const std::size_t count =
-      std::clamp<std::size_t>(most_samples / each_run, 1, banded ? runs_for_bands : runs_for_lines);
+  const std::size_t count = std::clamp<std::size_t>(most_samples / each_run, 1, wanted);
   for (const double point : evenly(0, static_cast<double>(base.points() - 1), panels)) {
     std::vector<Takes::Machines>& panel = takes.machines.emplace_back();
     for (const Subject& subject : all) {
@@ -176,7 +183,8 @@ const Takes& Studio::takes(const std::string& setup, double duration) {
       panel.push_back({own, rows, subject.simulate(rows, takes.time)});
     }
   }
-  for (std::uint32_t run = 0; run < std::min(base.bench_runs().size(), most_bench_runs); ++run) {
+  for (std::uint32_t run = 0; wanted > 1 && run < std::min(base.bench_runs().size(), most_bench_runs);
+       ++run) {
     takes.bench.push_back(
         base.measure_bench(run, base.nominal(1, run), {.sample_times = takes.time, .mark_probes = true}));
   }

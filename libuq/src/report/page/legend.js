@@ -56,7 +56,10 @@ function swatch(layer, x, y, palette) {
  * @returns {{ strokes: Stroke[], height: number }}
  */
 export function legendOf(figure, width, palette) {
-  const named = figure.charts.flatMap((chart) => chart.layers).filter((layer) => layer.name);
+  const named = figure.charts
+    .flatMap((chart) => chart.layers)
+    .filter((layer) => layer.name && layer.mark !== "heat");
+  if (named.every((layer) => layer.name === "model")) return { strokes: [], height: 0 };
   /** @type {Stroke[]} */
   const strokes = [];
   let [x, y] = [0, legendLine / 2];
@@ -82,9 +85,9 @@ export function legendOf(figure, width, palette) {
 export function colourBar({ chart, box, colour, colourDomain, palette }, y) {
   if (!colourDomain || chart.colour.hidden) return [];
   const [low, high] = colourDomain;
-  const ends = colourDomain.map((value) =>
-    numberText(value, chart.colour.log ? value / 10 : (high - low || Math.abs(high) || 1) / 20),
-  );
+  const whole = colourDomain.every(Number.isInteger);
+  const step = whole ? 1 : (high - low || Math.abs(high) || 1) / 20;
+  const ends = colourDomain.map((value) => numberText(value, chart.colour.log ? value / 10 : step));
   const length = Math.min(120, box.width / 3);
   const right = box.left + box.width - widthOf(ends[1], smallType, palette) - 5;
   const valueAtShare = newScale(colourDomain, chart.colour.log).invert;

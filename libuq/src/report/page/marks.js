@@ -123,7 +123,7 @@ export function pointStroke({ shape, weight }, path, colour, paper) {
   if (shape === "ring") return { path, stroke: colour, fill: paper, width: 1.8, opacity };
   return weight === "faint"
     ? { path, fill: colour, opacity }
-    : { path, fill: colour, stroke: paper, width: 1 };
+    : { path, fill: colour, stroke: paper || undefined, width: 0.8 };
 }
 
 /**
@@ -242,14 +242,18 @@ const painters = {
     return [{ path: linePath(layer, frame), stroke: colour, width, opacity, dashed: layer.dashed }];
   },
 
-  points(layer, frame) {
+  points(layer, frame, own) {
     const { x, y } = placing(layer, frame);
     const radius = pointRadii[layer.weight];
     const pathOf = (/** @type {number} */ i) => shapePath(layer.shape, x(layer.x[i]), y(layer.y[i]), radius);
+    // Each of a few points is a stroke of its own, so that its pale rim parts it from those beneath.
+    const apart = layer.weight !== "faint" && layer.x.length <= 200 && !layer.value.length;
+    const paths = apart
+      ? Array.from(layer.x, (_, i) => [own, pathOf(i)])
+      : byColour(layer, frame, layer.x.length, pathOf);
+    const rim = apart || layer.shape === "ring" ? frame.palette.paper : "";
     return [
-      ...byColour(layer, frame, layer.x.length, pathOf).map(([colour, path]) =>
-        pointStroke(layer, path, colour, frame.palette.paper),
-      ),
+      ...paths.map(([colour, path]) => pointStroke(layer, path, colour, rim)),
       ...layer.text.map((text, i) => beside(text, x(layer.x[i]), y(layer.y[i]), radius + 5, frame)),
     ];
   },
@@ -267,8 +271,8 @@ const painters = {
     const path = Array.from(layer.x, (_, i) => {
       const [x1, y1, x2, y2] = barCorners(layer, frame, i);
       const gap = Math.abs(x2 - x1) > 4 && !pitchOf(frame) ? Math.sign(x2 - x1) * 0.5 : 0;
-      const sliver = Math.abs(x2 - x1) < 1 ? 1 : 0;
-      return rectangle(x1 + gap, y1, x2 - gap + sliver, y2);
+      const sliver = Math.abs(x2 - x1) < 1 ? (pitchOf(frame) ? 0.5 : 2) : 0;
+      return rectangle(x1 + gap - sliver, y1, x2 - gap + sliver, y2);
     }).join("");
     const labels = layer.text.map((_, i) => barLabel(layer, frame, i));
     return [{ path, fill: colour, opacity: barOpacities[layer.weight] }, ...labels];

@@ -10,7 +10,7 @@ import { axisTitle, labelType, shortened, smallType, widthOf } from "./words.js"
 
 const textLine = 20;
 const gutter = { across: 28, down: 22 };
-const narrowest = 250;
+const narrowest = 210;
 export const clockLine = 26;
 
 /**
@@ -27,7 +27,11 @@ function isStage(chart) {
  * @returns {number} The height of the area that the data fill.
  */
 function plotHeight(chart, width) {
-  if (chart.aspect) return Math.max(Math.min(width * chart.aspect, 560), Math.min(200, 520 * chart.aspect));
+  if (chart.aspect)
+    return Math.max(
+      Math.min(width * chart.aspect, 560),
+      Math.min(chart.aspect > 0.5 ? 280 : 200, 520 * chart.aspect),
+    );
   const rows = chart.y.categories.length;
   const twoLines = chart.y.categories.some((text) => text.includes("\n"));
   if (rows) return rows * Math.max(twoLines ? 40 : rows > 30 ? 18 : 30, 12 + 19 * slotCount(chart));
@@ -43,13 +47,16 @@ function sideTicks({ chart, y, box }) {
 }
 
 /**
- * The lines of text above a chart: its title, its colour bar, and the name of its y axis.
+ * The lines above a chart on which its title, its colour bar and the name of its y axis stand; -1 for none.
  * @param {Pick<Frame, "chart" | "colourDomain">} frame
- * @returns {boolean[]}
+ * @param {number} width
+ * @returns {number[]}
  */
-function headings({ chart, colourDomain }) {
-  const named = !chart.y.hidden && axisTitle(chart.y) !== "";
-  return [chart.title !== "", colourDomain !== null && !chart.colour.hidden, named];
+function headings({ chart, colourDomain }, width) {
+  const title = chart.title ? 0 : -1;
+  const bar = colourDomain && !chart.colour.hidden ? title + 1 : -1;
+  const below = width > 440 ? title + 1 : Math.max(title, bar) + 1;
+  return [title, bar, !chart.y.hidden && axisTitle(chart.y) ? below : -1];
 }
 
 /**
@@ -61,7 +68,7 @@ function headings({ chart, colourDomain }) {
  */
 function panelOf(chart, place, palette) {
   const colours = coloursOf(chart, palette);
-  const above = headings({ chart, ...colours }).filter(Boolean).length * textLine + 8;
+  const above = (1 + Math.max(...headings({ chart, ...colours }, place.width))) * textLine + 8;
   const below = chart.x.hidden ? 4 : textLine + 4 + (axisTitle(chart.x) ? textLine : 0);
   const height = place.height ? place.height - above - below : plotHeight(chart, place.width);
   const box = { left: place.left, top: place.top + above, width: place.width - 6, height };
@@ -224,8 +231,9 @@ function titleStrokes({ frame, cell }) {
     (y) => colourBar(frame, y),
     (y) => [{ text: fit(axisTitle(chart.y)), x: cell.left, y, fill: palette.text }],
   ];
-  const shown = headings(frame);
-  const strokes = lines.filter((_, i) => shown[i]).flatMap((line, i) => line(cell.top + 9 + i * textLine));
+  const strokes = headings(frame, cell.width).flatMap((place, i) =>
+    place < 0 ? [] : lines[i](cell.top + 9 + place * textLine),
+  );
   if (!chart.x.hidden && axisTitle(chart.x)) {
     const [x, y] = [box.left + box.width, box.top + box.height + 14 + textLine];
     strokes.push({ text: fit(axisTitle(chart.x)), x, y, anchor: "end", fill: palette.text });

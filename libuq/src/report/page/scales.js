@@ -73,11 +73,12 @@ function padding(chart, side, [low, high]) {
   if (has((layer) => layer.mark === "heat")) return [0, 0];
   const isBars = (/** @type {Layer} */ layer) => layer.mark === "bars" && lengthwise(layer, chart) === side;
   const labelled = has((layer) => isBars(layer) && layer.text.length > 0);
-  const isTrace = side === "x" && low >= 0 && low < high / 100 && has((layer) => ["line", "band"].includes(layer.mark));
+  const isTrace =
+    side === "x" && low >= 0 && low < high / 100 && has((layer) => ["line", "band"].includes(layer.mark));
   const dotted = has((layer) => layer.mark === "points" && layer.x.includes(high));
- if (isTrace && !chart.x.log) return [low / (high - low), dotted ? 0.02 : 0.002];
+  if (isTrace && !chart.x.log) return [low / (high - low), dotted ? 0.02 : 0.002];
   const grounded = has(isBars) && low === 0;
-  return [grounded ? 0 : labelled && low < 0 ? 0.14 : 0.05, labelled ? 0.14 : 0.05];
+  return [grounded ? 0 : 0.05, labelled ? (side === "x" ? 0.12 : 0.18) : 0.05];
 }
 
 /**
