@@ -1,0 +1,22 @@
+#include "uq/table.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include "text/suggest.hpp"
+#include "uq/error.hpp"
+
+namespace uq {
+
+Table::Table(std::vector<std::string> names, Eigen::Index rows)
+    : names_(std::move(names)),
+      rows_(rows),
+      values_(names_.size() * rows, std::numeric_limits<double>::quiet_NaN()) {}
+
+Eigen::Index Table::start_of(std::string_view name) const {
+  const auto found = std::ranges::find(names_, name);
+  if (found != names_.end()) return (found - names_.begin()) * rows_;
+  throw InputError({}, "the table has no column '" + std::string(name) + "'", text::suggest(name, names_));
+}
+
+}  // namespace uq
