@@ -11,7 +11,7 @@ from . import native
 from .common import MODELS, Array, Columns, Result, figure, least_cpu_seconds, print_table, ratio, say, small
 from .engine import Engine
 
-TARGET = 1e-6
+TARGET = 1e-8  # What the peers reach with one step a tick.
 CHECKED = 1024
 KINETIC_GAIN, UNEXPLAINED_LOSS = 10, 12
 
