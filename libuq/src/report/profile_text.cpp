@@ -68,8 +68,8 @@ std::string terminal_text(const results::Profile& profile, const Terminal& termi
     if (limit.share < 0.05 && !findings.empty()) break;
     const std::string where =
         limit.where.line > 0 ? fmt::format(" ({}:{})", limit.where.file, limit.where.line) : "";
-    findings.push_back({fmt::format("{} of steps are as short as they are because of **{}**{}.",
-                                    percent(limit.share), limit.what, where)});
+    findings.push_back(
+        {fmt::format("{} of steps are limited by **{}**{}.", percent(limit.share), limit.what, where)});
   }
   if (profile.numerics.used < profile.numerics.asked) {
     findings.push_back(

@@ -32,6 +32,7 @@ Json model_side_json(const results::Measure& measure) {
   json["absent"] = measure.absent;
   json["failed"] = measure.failed;
   json["present"] = to_json(measure.present);
+  if (measure.missing.count > 0) json["missing"] = to_json(measure.missing);
   if (measure.yes_or_no && measure.levels.size() == 2) json["share"] = to_json(measure.levels.back().share);
   for (const results::Measure::Level& level : measure.levels) {
     json["shares"][significant(level.value, 16)] = to_json(level.share);

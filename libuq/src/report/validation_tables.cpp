@@ -31,7 +31,8 @@ class RowDigits {
   }
 
   [[nodiscard]] std::string median() const {
-    if (measure_.yes_or_no) return percent(measure_.model.mean);
+    if (measure_.yes_or_no)
+      return percent(measure_.levels.empty() ? measure_.model.mean : measure_.levels.back().share.value);
     return value(measure_.model.median, measure_.model.median_error);
   }
 
@@ -42,7 +43,7 @@ class RowDigits {
     const double error = std::fmax(model.median_error, std::fmin(model.low_error, model.high_error));
     const std::string low = value(model.low, error);
     const std::string high = value(model.high, error);
-    return low == high ? low : low + " to " + high;
+    return low == high ? "" : low + " to " + high;
   }
 
  private:
@@ -85,27 +86,15 @@ std::string with_unit_heading(const std::string& name, const results::Display& d
   return display.unit.empty() ? name : fmt::format("{} [{}]", name, display.unit);
 }
 
-void append_table(std::string& text, const Terminal& terminal, Table table, const std::string& title) {
-  constexpr std::size_t most_rows = 40;
-  if (table.rows.empty()) return;
-  const std::size_t rows = table.rows.size();
-  table.title = title;
-  if (rows > most_rows && table.columns.front() != "measure") table.rows.resize(most_rows / 4);
-  text += "\n" + terminal.table(table);
-  if (table.rows.size() < rows) {
-    text += terminal.faint(fmt::format("  and {} more in summary.json", grouped(rows - table.rows.size()))) +
-            "\n";
-  }
-}
-
 }  // namespace
 
 Table measures_table(const results::Setup& setup) {
   Table table{.title = "Predictions", .columns = {"measure", "unit", "model", "95 % of runs"}};
   table.caption =
-      "The model's value is the median of its runs, or for a condition, the share in which it is true.";
+      "The model's value is the median of its runs, or for a condition, the share of machines in which it is "
+      "true.";
   const bool any_absent =
-      std::ranges::any_of(setup.measures, [](const auto& measure) { return measure.absent > 0; });
+      std::ranges::any_of(setup.measures, [](const auto& measure) { return measure.missing.count > 0; });
   if (any_absent) table.columns.emplace_back("absent");
   if (setup.joint) {
     table.title = "Verdicts";
@@ -115,8 +104,7 @@ Table measures_table(const results::Setup& setup) {
   for (const results::Measure& measure : setup.measures) {
     const RowDigits digits(measure);
     std::vector<Cell> row{measure.name, measure.display.unit, digits.median(), digits.range()};
-    const double absent = static_cast<double>(measure.absent) / static_cast<double>(setup.rows);
-    if (any_absent) row.emplace_back(absent > 0 ? percent(absent) : "");
+    if (any_absent) row.emplace_back(measure.missing.count > 0 ? percent(measure.missing.value) : "");
     if (measure.bench) {
       std::ranges::move(bench_cells(measure, digits), std::back_inserter(row));
     } else if (setup.joint) {
@@ -175,15 +163,16 @@ Table differences_table(const results::Setup& setup) {
   return table;
 }
 
-Table sweep_table(const results::Setup& setup) {
+Table sweep_table(const results::Setup& setup, std::size_t most_points) {
   Table table{.title = "Along the sweep",
-              .caption = "Medians, or for a condition, the share of runs in which it is true."};
+              .caption = "Medians, or for a condition, the share of machines in which it is true."};
   const results::Sweep& sweep = setup.sweep;
   for (const results::Sweep::Axis& axis : sweep.axes)
     table.columns.push_back(with_unit_heading(axis.name, axis.display));
   for (const results::Measure& measure : setup.measures)
     table.columns.push_back(with_unit_heading(measure.name, measure.display));
   for (const results::Sweep::Point& point : sweep.points) {
+    if (table.rows.size() == most_points) break;
     std::vector<Cell>& row = table.rows.emplace_back();
     for (std::size_t i = 0; i < point.at.size(); ++i)
       row.emplace_back(significant(sweep.axes[i].display.value(point.at[i]), 5));
@@ -194,26 +183,6 @@ Table sweep_table(const results::Setup& setup) {
     }
   }
   return table;
-}
-
-std::string terminal_text(const results::Validation& validation, const Terminal& terminal) {
-  std::string text = terminal.bold(validation.title) + "\n" + terminal.faint(scope(validation)) + "\n\n" +
-                     terminal.findings(findings(validation));
-  const auto append_setup = [&](const results::Setup& setup, const std::string& variant) {
-    std::string title = variant.empty() ? "" : "Variant " + variant;
-    if (!setup.name.empty()) title += (title.empty() ? "Setup " : ", setup ") + setup.name;
-    if (setup.sweep.points.size() > 1) {
-      append_table(text, terminal, sweep_table(setup), title);
-    } else if (setup.joint || setup.differences.size() < setup.measures.size()) {
-      append_table(text, terminal, measures_table(setup), title);
-    }
-    append_table(text, terminal, differences_table(setup), title + ", less the base");
-  };
-  for (const results::Setup& setup : validation.setups) append_setup(setup, "");
-  for (const results::Variant& variant : validation.variants) {
-    for (const results::Setup& setup : variant.setups) append_setup(setup, variant.name);
-  }
-  return text;
 }
 
 }  // namespace uq::report

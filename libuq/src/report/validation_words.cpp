@@ -19,7 +19,7 @@ namespace {
 struct Scene {
   const results::Setup* setup;
   std::string variant;
-  std::string opening;  // "In setup `coast`, ", or nothing if there is no other.
+  std::string opening;  // Empty if there is no other scene.
 
   [[nodiscard]] Finding say(Finding finding) const {
     finding.text.insert(0, opening);
@@ -32,9 +32,7 @@ std::vector<Scene> scenes_of(const results::Validation& validation) {
   std::vector<Scene> scenes;
   const auto add = [&](const std::vector<results::Setup>& setups, const std::string& variant) {
     for (const results::Setup& setup : setups) {
-      std::string opening = variant.empty() ? "" : "with " + code(variant) + (setups.size() > 1 ? " " : ", ");
-      if (setups.size() > 1) opening += "in " + code(setup.name) + ", ";
-      scenes.push_back({&setup, variant, opening});
+      scenes.push_back({&setup, variant, opening(variant, setups.size() > 1 ? setup.name : "")});
     }
   };
   add(validation.setups, "");
@@ -117,8 +115,9 @@ Finding sweep_sentence(const results::Setup& setup, std::size_t index) {
   const results::Sweep& sweep = setup.sweep;
   const results::Measure& pooled = setup.measures[index];
   const auto typical = [&](const results::Sweep::Point* point) {
-    const results::Spread& model = point->measures[index].model;
-    return pooled.yes_or_no ? model.mean : model.median;
+    const results::Measure& measure = point->measures[index];
+    return measure.yes_or_no && !measure.levels.empty() ? measure.levels.back().share.value
+                                                        : measure.model.median;
   };
   std::vector<const results::Sweep::Point*> points;
   std::size_t agreeing = 0;

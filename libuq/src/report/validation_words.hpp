@@ -34,8 +34,8 @@ Table evidence_table(const results::Setup& setup);
 /// A variant's paired differences from the base.
 Table differences_table(const results::Setup& setup);
 
-/// The medians at each point of a sweep.
-Table sweep_table(const results::Setup& setup);
+/// The medians at each of the first points of a sweep.
+Table sweep_table(const results::Setup& setup, std::size_t most_points = results::Sweep::most_summaries);
 
 /// All of it for a terminal.
 std::string terminal_text(const results::Validation& validation, const Terminal& terminal);

@@ -94,7 +94,7 @@ void add_biases(std::vector<Finding>& findings, const results::Setup& setup) {
     const std::string where = side.inside == side.count ? fmt::format("{} {} inside its range",
                                                                       of_bench_runs(side.count, side.count),
                                                                       side.count == 1 ? "lies" : "lie")
-                                                        : "that is within its margins";
+                                                        : "that is within its margins and the bench's noise";
     findings.push_back({fmt::format("the model's {} is **{}**: {}, but off centre.", code(measure->name),
                                     offset_phrase(*measure), where),
                         Tone::doubt});
@@ -269,6 +269,11 @@ std::string code(const std::string& name) {
   return "`" + text + "`";
 }
 
+std::string opening(const std::string& variant, const std::string& setup) {
+  std::string text = variant.empty() ? "" : "with " + code(variant) + (setup.empty() ? ", " : " ");
+  return setup.empty() ? text : text + "in " + code(setup) + ", ";
+}
+
 std::string spelt(std::size_t count) {
   constexpr std::array small{"none", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine"};
   return count < small.size() ? small.at(count) : grouped(count);
@@ -295,15 +300,12 @@ std::vector<Finding> shares(const results::Setup& setup) {
   }
   std::map<std::uint64_t, Measures> by_presence;
   for (const Measure& measure : setup.measures) {
-    if (measure.absent > measure.failed) by_presence[measure.present.count].push_back(&measure);
+    if (measure.missing.count > 0) by_presence[measure.present.count].push_back(&measure);
   }
   if (by_presence.size() > most_of_a_kind)
     by_presence.erase(std::next(by_presence.begin(), most_of_a_kind), by_presence.end());
   for (const auto& [count, measures] : by_presence) {
-    const results::Share& present = measures.front()->present;
-    if (count == present.total) continue;
-    const results::Share absent{present.total - count, present.total, 1 - present.value, 1 - present.high,
-                                1 - present.low};
+    const results::Share& absent = measures.front()->missing;
     findings.push_back(
         {fmt::format("there is no {} in {}.", names_of(measures, "or"), of_machines(absent)), Tone::doubt});
   }

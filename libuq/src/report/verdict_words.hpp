@@ -12,6 +12,10 @@ namespace uq::report::words {
 /// A name, marked as one.
 std::string code(const std::string& name);
 
+/// Leads the sentences on a variant or on one of several setups: "with `euler` in `coast`, ". Either may be
+/// empty.
+std::string opening(const std::string& variant, const std::string& setup);
+
 /// Small counts as words: "six".
 std::string spelt(std::size_t count);
 

@@ -46,6 +46,7 @@ struct Measure {
   Spread model;              // Over all runs of all machines.
   std::uint64_t absent = 0;  // Runs without a value.
   std::uint64_t failed = 0;  // Those of them that the solver failed.
+  Share missing;             // Machines whose first run finished without a value.
   Share present;             // Machines whose first run has a value.
   /// If it takes only a few whole values, as counts and conditions do: machines by their first run,
   /// ascending.

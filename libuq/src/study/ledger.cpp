@@ -78,6 +78,7 @@ void Ledger::add(const Batch& batch, Eigen::Index first, Eigen::Index machines) 
   for (Eigen::Index row = 0; row < machines * runs; ++row) {
     if (batch.status[first * runs + row] == Status::finished) continue;
     ++failed_runs_;
+    if (row % runs == 0) ++failed_first_runs_;
     failed.resize(machines);
     failed[row / runs] = true;
   }
@@ -156,15 +157,17 @@ results::Measure Ledger::measure(std::size_t index, bool in_full) {
   const std::size_t column = prepared.measures()[index];
   const spec::Measure& stated = prepared.model().measures[column];
   Entry& entry = entries_[index];
-  results::Measure measure{.name = stated.name,
-                           .expression = stated.is.text,
-                           .display = prepared.measure_display(column),
-                           .yes_or_no = prepared.simulator().checked().yes_or_no[column],
-                           .model = entry.tally.finish(in_full || entry.campaigns),
-                           .failed = failed_runs_,
-                           .present = machine_share(entry.present),
-                           .numerical_error = plan_.accuracy.median[static_cast<Eigen::Index>(column)],
-                           .worst_numerical_error = plan_.accuracy.worst[static_cast<Eigen::Index>(column)]};
+  results::Measure measure{
+      .name = stated.name,
+      .expression = stated.is.text,
+      .display = prepared.measure_display(column),
+      .yes_or_no = prepared.simulator().checked().yes_or_no[column],
+      .model = entry.tally.finish(in_full || entry.campaigns),
+      .failed = failed_runs_,
+      .missing = machine_share(machines_ - std::min(machines_, entry.present + failed_first_runs_)),
+      .present = machine_share(entry.present),
+      .numerical_error = plan_.accuracy.median[static_cast<Eigen::Index>(column)],
+      .worst_numerical_error = plan_.accuracy.worst[static_cast<Eigen::Index>(column)]};
   if (stated.within) measure.within = stated.within->value;
   measure.absent = machines_ * prepared.runs() - measure.model.count;
   if (entry.levels.few() && measure.display.unit.empty()) {

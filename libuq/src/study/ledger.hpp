@@ -75,6 +75,7 @@ class Ledger {
   std::vector<std::uint64_t> misses_;  // Machines, for each requirement.
   std::uint64_t machines_ = 0;
   std::uint64_t failed_runs_ = 0;
+  std::uint64_t failed_first_runs_ = 0;
 };
 
 }  // namespace uq::study

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
 #include "study/bench_runs.hpp"
 #include "study/outputs.hpp"
@@ -79,6 +80,20 @@ std::vector<bench::Recording> runs_of_setup(const spec::Model& model, const spec
   return runs;
 }
 
+/// A setup's runs may lack a channel that others have. Its name is then no mistake, so the whole bench is
+/// shown.
+std::span<const bench::Recording> with_every_channel(std::span<const bench::Recording> runs,
+                                                     std::span<const bench::Recording> bench) {
+  const auto channels = [](std::span<const bench::Recording> logs) {
+    std::set<std::string_view> names;
+    for (const bench::Recording& log : logs) {
+      for (const bench::Channel& channel : log.channels) names.insert(channel.name);
+    }
+    return names.size();
+  };
+  return channels(runs) == channels(bench) ? runs : bench;
+}
+
 ensemble::Rows nominal_row(const spec::Model& model, const std::vector<std::string>& inputs) {
   ensemble::Rows row{.values = Eigen::MatrixXd::Zero(1, std::ssize(inputs))};
   for (const spec::Constant& parameter : model.parameters) {
@@ -103,8 +118,9 @@ struct Prepared::Parts {
         simulator(model, request),
         runs(runs_of_setup(model, setup, bench)),
         nominal(nominal_row(model, request.inputs)),
-        settings(model, settings_of(model, setup), request.inputs, nominal, runs, recorded_options({})) {
-    if (!runs.empty()) recorded.emplace(model, request, runs);
+        settings(model, settings_of(model, setup), request.inputs, nominal, runs,
+                 with_every_channel(runs, bench), recorded_options({})) {
+    if (!runs.empty()) recorded.emplace(model, request, with_every_channel(runs, bench));
     for (std::size_t i = 0; i < experiment.model.measures.size(); ++i) {
       if (std::ranges::count(setup.measures, model.measures[i].name) > 0) measures.push_back(i);
     }

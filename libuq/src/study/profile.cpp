@@ -70,6 +70,19 @@ void add_work(results::Profile& profile, const ensemble::Effort& effort, Eigen::
   }
 }
 
+/// Kernels are compiled when first used, so compiling is what a first call takes beyond a second one.
+results::Timing first_call_costs(Prepared& prepared) {
+  const auto first_less_second = [](const auto& call) {
+    Stopwatch watch;
+    call();
+    const double first = watch.lap();
+    call();
+    return first - watch.lap();
+  };
+  return {.check = first_less_second([&] { return prepared.check_accuracy(); }),
+          .bench = first_less_second([&] { return prepared.measure_bench(); })};
+}
+
 /// The same rows through the model with no marks and no measures. Rows carry the setup's measured settings.
 double seconds_unmeasured(spec::Experiment experiment, const Prepared& prepared, const ensemble::Rows& rows,
                           std::span<const bench::Recording> bench, const Options& options) {
@@ -89,7 +102,7 @@ results::Profile profile(const spec::Experiment& experiment, std::span<const ben
   timed.variants.clear();
   timed.setups.resize(std::min<std::size_t>(timed.setups.size(), 1));
   Prepared prepared(timed, setups_of(timed).front(), bench, options);
-  prepared.check_accuracy();
+  const results::Timing compiling = first_call_costs(prepared);
   results::Profile profile{.title = experiment.title, .runs = prepared.runs()};
 
   options.progress.at("profiling", 0);
@@ -116,6 +129,11 @@ results::Profile profile(const spec::Experiment& experiment, std::span<const ben
   const Options alone{.threads = 1, .progress = options.progress.part("profiling", 0.6, 1)};
   const results::Validation validation = validate(timed, bench, alone, {.rows = sink});
   profile.timing = validation.timing;
+  for (const auto stage : {&results::Timing::check, &results::Timing::bench}) {
+    const double moved = std::clamp(compiling.*stage, 0.0, profile.timing.*stage);
+    profile.timing.*stage -= moved;
+    profile.timing.compile += moved;
+  }
   profile.numerics = validation.setups.front().numerics;
   return profile;
 }

@@ -26,7 +26,8 @@ class Settings {
   /// Throws `InputError` if a setting cannot be measured on one of `runs`.
   Settings(const spec::Model& model, const std::vector<spec::Setting>& settings,
            const std::vector<std::string>& inputs, const ensemble::Rows& nominal,
-           std::span<const bench::Recording> runs, const ensemble::RecordedOptions& options);
+           std::span<const bench::Recording> runs, std::span<const bench::Recording> with_every_channel,
+           const ensemble::RecordedOptions& options);
 
   [[nodiscard]] bool any_measured() const { return !measured_.empty(); }
 

@@ -1,6 +1,7 @@
 #include "study/setup_run.hpp"
 
 #include <algorithm>
+#include <future>
 #include <map>
 
 #include "stats/describe.hpp"
@@ -203,9 +204,13 @@ Extras requirement_measures(const spec::Experiment& experiment) {
 SetupRun run_setup(SetupJob& job, results::Timing& timing) {
   Stopwatch watch;
   const Prepared& prepared = job.prepared;
+  // Each of these two begins by compiling a kernel, on one thread.
+  const bool side_by_side = job.threads != 1 && prepared.recorded() != nullptr;
+  auto measuring =
+      std::async(side_by_side ? std::launch::async : std::launch::deferred, bench_values, prepared);
   const ensemble::Accuracy accuracy = job.prepared.check_accuracy();
   timing.check += watch.lap();
-  const std::vector<BenchValues> bench = bench_values(prepared);
+  const std::vector<BenchValues> bench = measuring.get();
   timing.bench += watch.lap();
 
   const std::size_t most_kept = job.most_kept / std::max<std::size_t>(bench.size(), 1);
