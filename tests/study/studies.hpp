@@ -1,0 +1,57 @@
+#pragma once
+
+#include <algorithm>
+#include <cstring>
+#include <functional>
+#include <stdexcept>
+
+#include "study/validate.hpp"
+
+namespace uq::test {
+
+/// Keeps the rows of the last table: parameters, then measures, row by row.
+struct KeptRows : study::RowSink {
+  void begin(const Table& begun) override {
+    table = begun;
+    values.clear();
+  }
+  void write(const Block& block) override {
+    for (Eigen::Index row = 0; row < block.measures.rows(); ++row) {
+      for (const double value : block.parameters.row(row)) values.push_back(value);
+      for (const double value : block.measures.row(row)) values.push_back(value);
+    }
+  }
+  /// Whether these rows open `other`, bit for bit.
+  [[nodiscard]] bool opens(const KeptRows& other) const {
+    return !values.empty() && values.size() <= other.values.size() &&
+           std::memcmp(values.data(), other.values.data(), values.size() * sizeof(double)) == 0;
+  }
+
+  Table table;
+  std::vector<double> values;
+};
+
+inline results::Validation validated(std::string_view text, std::span<const bench::Recording> bench = {},
+                                     const study::Options& options = {}, const study::Outlets& outlets = {}) {
+  return study::validate(study::with_options(spec::load_text(text), options), bench, options, outlets);
+}
+
+inline const results::Measure& measure(const std::vector<results::Measure>& measures,
+                                       const std::string& name) {
+  const auto found = std::ranges::find(measures, name, &results::Measure::name);
+  if (found == measures.end()) throw std::out_of_range(name);
+  return *found;
+}
+
+/// One channel "x" at 100 samples a second.
+inline bench::Recording log_of(const std::string& name, double duration,
+                               const std::function<double(double)>& x) {
+  bench::Recording log{.name = name, .channels = {{.name = "x"}}};
+  for (int i = 0; i <= duration * 100; ++i) {
+    log.time.push_back(i / 100.0);
+    log.channels[0].values.push_back(x(i / 100.0));
+  }
+  return log;
+}
+
+}  // namespace uq::test
