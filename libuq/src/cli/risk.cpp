@@ -29,7 +29,7 @@ int estimate_risks(const DrawnArguments& arguments) {
 }
 
 const Command risk_command{60, "risk", "Estimate how often each requirement fails, however rarely",
-                           "uq risk catch_risk.toml",
+                           "uq risk catch_misses.toml",
                            [](CLI::App& parser) { return declare_drawn_study(parser, estimate_risks); }};
 
 }  // namespace

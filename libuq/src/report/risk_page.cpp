@@ -71,7 +71,7 @@ Chart pair_chart(const results::Risk& risk, const results::RequirementRisk& requ
                      cloud(requirement.failures, "failing machines", Ink::bad),
                      {.mark = Mark::points,
                       .name = "the likeliest",
-                      .ink = Ink::neutral,
+                      .ink = Ink::bench,
                       .weight = Weight::strong,
                       .shape = Shape::diamond,
                       .x = {likeliest[x]},
@@ -126,7 +126,8 @@ Table traits_table(const results::Risk& risk, const results::RequirementRisk& re
 }
 
 Figure likeliest_figure(const results::Risk& risk, const results::Witness& likeliest) {
-  Figure figure{.title = "The likeliest failing machine, beside the median one"};
+  Figure figure{.title = "The likeliest failing machine, beside the median one",
+                .caption = "The median machine has every parameter at its median."};
   for (Eigen::Index state = 0; state < std::ssize(risk.states); ++state) {
     figure.charts.push_back(
         {.x = drawn::axis_of("time", risk.time),

@@ -16,7 +16,8 @@ using results::RequirementRisk;
 
 /// "0.45 %", or below one in a thousand, "3.7e-6".
 std::string chance(double probability) {
-  if (probability >= 1e-3 || !(probability > 0)) return percent(probability);
+  if (probability == 0) return "0";
+  if (!(probability < 0.995e-3)) return percent(probability);
   const std::string text = fmt::format("{:.1e}", probability);
   const std::size_t mark = text.find('e');
   return fmt::format("{}e{}", text.substr(0, text[mark - 1] == '0' ? 1 : mark),
@@ -41,7 +42,8 @@ std::string how_often(const results::Probability& failure) {
   if (failure.method == Method::exact)
     return failure.value > 0 ? "the one machine fails it" : "the one machine holds it";
   if (failure.value == 0)
-    return fmt::format("no machine was seen to fail it, and at most {} do", chance(failure.at_most));
+    return fmt::format("no machine was seen to fail it, and the chance is at most {}",
+                       chance(failure.at_most));
   if (failure.value == 1) return "every machine failed it";
   return fmt::format("{} fail{} it ({} to {})",
                      failure.value < 0.1 ? one_in(failure.value) : percent(failure.value),
@@ -50,7 +52,7 @@ std::string how_often(const results::Probability& failure) {
 
 Finding verdict(const RequirementRisk& requirement) {
   const bool failed = requirement.outcome == results::Outcome::failed;
-  return {fmt::format("`{}` is **{}**: {}, where {} may.", requirement.name,
+  return {fmt::format("`{}` is **{}**: {}. It allows {}.", requirement.name,
                       failed ? "not met" : name(requirement.outcome), how_often(requirement.failure),
                       chance(1 - requirement.share)),
           tone_of(requirement.outcome)};
@@ -59,13 +61,18 @@ Finding verdict(const RequirementRisk& requirement) {
 std::string trait_words(const results::Risk& risk, const results::Trait& trait) {
   const auto& [name, display] = risk.parameters[trait.parameter];
   const double usual = risk.typical.parameters[static_cast<Eigen::Index>(trait.parameter)];
-  if (trait.shift * trait.shift / 2 >= trait.strength / 3 && trait.spread < 1.5) {
+  constexpr double notable = 0.1;  // Of ordinary machines, 0.023 lie that far out on a side.
+  if (std::min(trait.far_below, trait.far_above) >= notable)
+    return fmt::format("a very high or very low `{}`", name);
+  if (const double far = std::max(trait.far_below, trait.far_above); trait.spread > 1.5 && far >= notable) {
+    return fmt::format("a very {} `{}` (in {} of them)", trait.far_above > trait.far_below ? "high" : "low",
+                       name, percent(far));
+  }
+  if (trait.shift * trait.shift / 2 >= trait.strength / 3) {
     return fmt::format("a {} `{}` (typically {}, against {})", trait.shift > 0 ? "high" : "low", name,
                        drawn::amount(trait.median, display), drawn::amount(usual, display));
   }
-  if (trait.spread > 1)
-    return fmt::format("`{}` unusually far from {}, on either side", name, drawn::amount(usual, display));
-  return fmt::format("`{}` within {} to {}", name, drawn::amount(trait.low, display),
+  return fmt::format("`{}` mostly from {} to {}", name, drawn::amount(trait.low, display),
                      drawn::amount(trait.high, display));
 }
 
@@ -110,7 +117,7 @@ std::string portrait(const results::Risk& risk, const RequirementRisk& requireme
   constexpr std::size_t most_traits = 3;
   if (requirement.traits.empty() || requirement.failure.value == 1) return {};
   // Chance alone gives a strength of about 1 / n.
-  const double least = std::max({0.05, requirement.traits.front().strength / 10,
+  const double least = std::max({0.05, requirement.traits.front().strength / 25,
                                  8.0 / static_cast<double>(requirement.failures.rows())});
   std::vector<std::string> words;
   for (const results::Trait& trait : requirement.traits) {

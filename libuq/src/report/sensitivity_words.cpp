@@ -21,13 +21,16 @@ double width(const Bracketed& share) { return share.high - share.low; }
 
 /// In per cent, to the digit that the interval allows.
 std::string points(double share, double width) {
-  return fmt::format("{:.{}f}", 100 * share + 0.0, width < 0.01 ? 1 : 0);
+  const int decimals = width < 0.01 && share != 0 && share != 1 ? 1 : 0;
+  const double steps = decimals == 1 ? 10 : 1;
+  return fmt::format("{:.{}f}", std::round(100 * share * steps) / steps + 0.0, decimals);
 }
 
 std::string in_percent(const Bracketed& share) { return points(share.value, width(share)) + " %"; }
 
 std::string with_range(const Bracketed& share) {
   if (std::isnan(share.value)) return "";
+  if (width(share) < 5e-4) return in_percent(share);
   return fmt::format("{} ({} to {})", in_percent(share), points(share.low, width(share)),
                      points(share.high, width(share)));
 }
@@ -65,9 +68,9 @@ std::string headline(const results::Sensitivity& sensitivity,
   std::vector<std::size_t> leads(sensitivity.sources.size());
   for (const MeasureSensitivity* measure : shared) ++leads[leaders(*measure).front()];
   const auto most = std::ranges::max_element(leads);
-  return fmt::format(
-      "**{}** matters most: it is the largest source of variance in {} of the {} measures that vary.",
-      sensitivity.sources[most - leads.begin()], *most, shared.size());
+  return fmt::format("**{}** matters most: it is the largest source of variance in {} {} measures that vary.",
+                     sensitivity.sources[most - leads.begin()],
+                     *most == shared.size() ? "all" : fmt::format("{} of the", *most), shared.size());
 }
 
 std::vector<std::string> idle_sources(const results::Sensitivity& sensitivity,

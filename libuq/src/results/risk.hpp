@@ -45,9 +45,12 @@ struct Trait {
   double median = undefined;
   double low = undefined;  // Their central 90 %.
   double high = undefined;
-  double shift = 0;     // The mean of its normal score, which is 0 over all machines,
-  double spread = 1;    // and the sd of that, which is 1.
-  double strength = 0;  // How far those two set the failing machines apart: a Kullback-Leibler divergence.
+  double shift = 0;      // The mean of its normal score, which is 0 over all machines,
+  double spread = 1;     // and the sd of that, which is 1.
+  double far_below = 0;  // The shares of them with a normal score below -2, and above 2.
+  double far_above = 0;
+  double strength =
+      0;  // How far `shift` and `spread` set the failing machines apart: a Kullback-Leibler divergence.
 };
 
 /// One machine and its run.

@@ -26,10 +26,17 @@ std::vector<results::Trait> failure_traits(const Eigen::MatrixXd& values, const 
     const std::size_t outside = sorted.size() / 20;
     traits.push_back({static_cast<std::size_t>(i), sorted[sorted.size() / 2], sorted[outside],
                       sorted[sorted.size() - 1 - outside], shift, std::sqrt(variance),
+                      (scores.col(i).array() < -2).cast<double>().mean(),
+                      (scores.col(i).array() > 2).cast<double>().mean(),
                       (shift * shift + variance - 1 - std::log(variance)) / 2});
   }
   std::ranges::stable_sort(traits, std::greater{}, &results::Trait::strength);
   return traits;
+}
+
+/// The significant digits that give a value to a ten-thousandth of its spread, or better.
+int digits_to_repeat(double value, double spread) {
+  return static_cast<int>(std::fmin(15, 5 + std::fmax(0, std::ceil(std::log10(std::abs(value) / spread)))));
 }
 
 class RiskStudy {
@@ -132,6 +139,11 @@ class RiskStudy {
         std::ssize(outputs.status) - finished, outputs.status.size(), risk.name, model_.first_failure()));
   }
 
+  [[nodiscard]] double inner_range(Eigen::Index parameter) const {
+    const sampling::Margin& margin = model_.sampler().margin(parameter);
+    return margin.discrete() ? 0 : margin.quantile(0.75) - margin.quantile(0.25);
+  }
+
   [[nodiscard]] std::string trace_command(const results::Witness& witness) const {
     std::string command = "uq trace " + text::shell_word(experiment_.model.where.file);
     if (!result_.setup.empty()) command += " --setup " + text::shell_word(result_.setup);
@@ -141,9 +153,10 @@ class RiskStudy {
     for (Eigen::Index i = 0; i < drawn(); ++i) {
       const auto& [name, shown] = result_.parameters[i];
       if (std::ranges::count(model_.prepared().setup().parameters, name, &spec::Setting::name) > 0) continue;
-      command +=
-          " --set " + text::shell_word(fmt::format("{}={:.12g}{}{}", name, shown.value(witness.parameters[i]),
-                                                   shown.unit.empty() ? "" : " ", shown.unit));
+      const double value = shown.value(witness.parameters[i]);
+      const int digits = digits_to_repeat(value, shown.difference(inner_range(i)));
+      command += " --set " + text::shell_word(fmt::format("{}={:.{}g}{}{}", name, value, digits,
+                                                          shown.unit.empty() ? "" : " ", shown.unit));
     }
     return command;
   }

@@ -3,15 +3,22 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "stats/ranking.hpp"
 #include "stats/sensitivity.hpp"
+#include "study/cancellation.hpp"
 #include "study/drawn_model.hpp"
 
 namespace uq::study {
 namespace {
 
-constexpr std::uint64_t most_side_machines = 1024;  // For the halvings and the traces.
+constexpr std::uint64_t most_pictured_machines = 1024;  // For the traces, and the sample that is kept.
+
+/// A quarter of the base sample is enough for the halvings, whose runs are paired.
+std::uint64_t halved_machines(std::uint64_t base) {
+  return std::min(base, std::clamp(base / 4, most_pictured_machines, 8 * most_pictured_machines));
+}
 
 std::vector<std::string> joined_names(const std::vector<stats::PickFreeze::Columns>& sets,
                                       std::vector<std::string> names) {
@@ -40,7 +47,10 @@ std::vector<results::MeasureSensitivity> measure_sensitivities(const DrawnModel&
   std::vector<results::MeasureSensitivity> measures;
   for (auto& [name, display] : model.measures()) {
     const std::size_t i = model.prepared().measures()[measures.size()];
-    const Kind kind = kind_of_variance(parts[i], model.accuracy().median[static_cast<Eigen::Index>(i)]);
+    const double floor = cancellation_error(model.prepared().model(), i, model.prepared().tolerance(),
+                                            [&](std::size_t other) { return parts[other].mean; });
+    const Kind kind =
+        kind_of_variance(parts[i], std::fmax(floor, model.accuracy().median[static_cast<Eigen::Index>(i)]));
     const bool yes_or_no = model.prepared().simulator().checked().yes_or_no[i];
     results::MeasureSensitivity& measure = measures.emplace_back(results::MeasureSensitivity{
         name, display, yes_or_no, kind, parts[i].mean, parts[i].sd, parts[i].absent});
@@ -68,7 +78,7 @@ void add_trace_shares(DrawnModel& model, const stats::PickFreeze& design, const 
     return values;
   };
   const auto parts =
-      stats::decompose(design, std::min(result.machines, most_side_machines), along_the_run, progress);
+      stats::decompose(design, std::min(result.machines, most_pictured_machines), along_the_run, progress);
   auto part = parts.begin();
   for (auto& [name, display] : model.states()) {
     results::TraceShares trace{
@@ -108,9 +118,13 @@ results::Sensitivity sensitivity(const spec::Experiment& experiment, const Sensi
                               .warnings = model.warnings()};
 
   const bool traces = choice.traces && !experiment.model.states.empty();
-  const std::uint64_t side = std::min(result.machines, most_side_machines);
+  const std::uint64_t side = halved_machines(result.machines);
+  const auto pictured = static_cast<Eigen::Index>(std::min(result.machines, most_pictured_machines));
+  // The work of the later stages, over that of the first.
   const double halving_part = static_cast<double>(side) / 2 / static_cast<double>(result.machines);
-  const double whole = 1 + halving_part * (traces ? 5 : 1);
+  const double whole =
+      1 + halving_part +
+      (traces ? 2.0 * static_cast<double>(pictured) / static_cast<double>(result.machines) : 0);
   const auto measures = [&](Eigen::MatrixXd points, const Progress& progress) {
     return model.run(std::move(points), {.progress = progress}).measures;
   };
@@ -126,8 +140,8 @@ results::Sensitivity sensitivity(const spec::Experiment& experiment, const Sensi
   const stats::Narrowing narrowing = stats::narrowing(design, model.sampler().size(), side, measures,
                                                       options.progress.part("simulating", 1 / whole, halved));
   result.measures = measure_sensitivities(model, parts, narrowing);
-  result.sample_parameters = narrowing.points.leftCols(model.sampler().size());
-  result.sample_measures = narrowing.outputs(Eigen::all, model.prepared().measures());
+  result.sample_parameters = narrowing.points.topLeftCorner(pictured, model.sampler().size());
+  result.sample_measures = narrowing.outputs.topRows(pictured)(Eigen::all, model.prepared().measures());
   if (traces) add_trace_shares(model, design, options.progress.part("simulating", halved, 1), result);
   result.evaluations = model.evaluations();
   return result;
