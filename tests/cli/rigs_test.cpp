@@ -102,13 +102,27 @@ TEST_CASE("With 100,000 machines the catch study has the independent simulator's
                         0.008);  // Mostly the table's rounding.
 }
 
-TEST_CASE("The fitted DFKI pendulum predicts the run that it has not seen") {
+namespace {
+
+/// The separate implementation's controller begins by averaging only the speeds that it has. In uq, history
+/// before the first tick repeats that tick, which sets the arm off 26 ms sooner. `their_start` writes their
+/// way into the model.
+void check_dfki(bool their_start) {
   const auto studies = uq::test::shared("studies");
   if (!studies) return;
   const auto logs = *uq::test::shared("data/dfki_pendulum");
   const uq::test::Scratch scratch;
   for (const char* name : {"dfki_fitted.toml", "dfki_pendulum.toml"})
     fs::copy_file(*studies / name, scratch / name);
+  if (their_start) {
+    const std::string mean = "past_mean(seen_speed, 2, 11)";
+    std::string model = uq::test::read(scratch / "dfki_pendulum.toml");
+    model.replace(
+        model.find(mean), mean.size(),
+        "past(seen_speed, 11) + 10 * (" + mean + " - past(seen_speed, 11)) / clamp(t / tick - 1, 1, 10)");
+    fs::remove(scratch / "dfki_pendulum.toml");
+    scratch.write("dfki_pendulum.toml", model);
+  }
   REQUIRE(run_uq({"import", logs / "july06_measured.csv", logs / "july14_measured.csv", "--out",
                   scratch / "dfki_pendulum.h5", "--time", "time", "--channel", "angle=position:rad",
                   "--channel", "speed=velocity:rad/s", "--channel", "torque=torque:N*m"})
@@ -136,7 +150,10 @@ TEST_CASE("The fitted DFKI pendulum predicts the run that it has not seen") {
     CHECK(seen[expected.name]["bench"]["mean"].get<double>() ==
           Approx(expected.seen).margin(expected.margin));
     CHECK(measure["bench"]["mean"].get<double>() == Approx(expected.unseen).margin(expected.margin));
-    CHECK(measure["model"]["median"].get<double>() == Approx(expected.median).margin(0.02));
+    const bool instant =
+        expected.name == std::string("handover_time") || expected.name == std::string("catch_time");
+    const double head_start = instant && !their_start ? 0.026 : 0;
+    CHECK(measure["model"]["median"].get<double>() == Approx(expected.median - head_start).margin(0.02));
     if (measure.contains("within")) CHECK(measure["adequate"] == true);
   }
   for (const char* name : {"handover_time", "catch_time", "swings", "friction_loss"})
@@ -144,4 +161,12 @@ TEST_CASE("The fitted DFKI pendulum predicts the run that it has not seen") {
   CHECK(seen["catch_time"]["verdict"] == "agrees");
   CHECK(seen["catch_time"]["model"]["present"]["value"].get<double>() == Approx(0.9).margin(0.04));
   CHECK(seen["swings"]["model"]["shares"]["3"]["value"].get<double>() == Approx(0.67).margin(0.04));
+}
+
+}  // namespace
+
+TEST_CASE("The fitted DFKI pendulum predicts the run that it has not seen") { check_dfki(false); }
+
+TEST_CASE("Started as the separate implementation starts it, the DFKI pendulum has its times", "[.slow]") {
+  check_dfki(true);
 }

@@ -98,6 +98,17 @@ TEST_CASE("Scores match their closed forms") {
   CHECK(stats::area_from_uniform(std::vector<double>{0.5}) == Approx(0.25));
 }
 
+TEST_CASE("A slow signal in whole counts has the noise of rounding, and a switch has none") {
+  std::vector<double> counts(5000);
+  std::vector<double> switched(5000);
+  for (std::size_t i = 0; i < counts.size(); ++i) {
+    counts[i] = 0.5 * std::round(20 * std::sin(0.001 * i));
+    switched[i] = i % 500 < 250 ? 1 : -1;
+  }
+  CHECK(stats::white_noise(counts) == Approx(0.5 / std::sqrt(12)));
+  CHECK(stats::white_noise(switched) == 0);
+}
+
 TEST_CASE("White noise is found under a smooth signal with jumps") {
   std::vector<double> samples = normal_values(5000);
   for (std::size_t i = 0; i < samples.size(); ++i)

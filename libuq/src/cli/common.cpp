@@ -61,7 +61,8 @@ void add_study_options(CLI::App& parser, StudyArguments& arguments) {
       ->type_name("N");
   parser.add_option("--seed", options.seed, "Chooses the draws, in place of the file's seed")
       ->type_name("S")
-      ->check(CLI::NonNegativeNumber.description(""));
+      ->check(
+          [](const std::string& text) { return text.starts_with('-') ? "give a whole number from 0" : ""; });
   parser.add_option("--threads", options.threads, "Default: every core. Never changes the results")
       ->type_name("T");
   parser.add_option("--tolerance", options.tolerance, "The accuracy aimed at, in place of the file's")

@@ -40,14 +40,23 @@ Json model_side_json(const results::Measure& measure) {
   return json;
 }
 
-Json measures_json(const std::vector<results::Measure>& measures) {
+/// A grid may have very many points, so one `at_a_point` repeats nothing that the pooled measure says.
+Json measures_json(const std::vector<results::Measure>& measures, bool at_a_point = false) {
   Json all = Json::object();
   for (const results::Measure& measure : measures) {
     Json& json = all[measure.name];
-    json["unit"] = measure.display.si;
-    json["model"] = model_side_json(measure);
-    json["numerical_error"] = {{"median", measure.numerical_error}, {"worst", measure.worst_numerical_error}};
-    if (measure.within) json["within"] = *measure.within;
+    if (at_a_point && measure.model.count + measure.absent == 1) {
+      json["model"] = {
+          {"median", measure.model.median}, {"absent", measure.absent}, {"failed", measure.failed}};
+    } else {
+      json["model"] = model_side_json(measure);
+    }
+    if (!at_a_point) {
+      json["unit"] = measure.display.si;
+      json["numerical_error"] = {{"median", measure.numerical_error},
+                                 {"worst", measure.worst_numerical_error}};
+      if (measure.within) json["within"] = *measure.within;
+    }
     if (!measure.bench) continue;
     json["bench"] = bench_side_json(*measure.bench);
     add_comparison(json, measure.bench->comparison);
@@ -130,7 +139,7 @@ Json sweep_json(const results::Sweep& sweep) {
   for (const results::Sweep::Point& point : sweep.points) {
     Json& entry = points.emplace_back();
     for (std::size_t i = 0; i < point.at.size(); ++i) entry["at"][sweep.axes[i].name] = point.at[i];
-    entry["measures"] = measures_json(point.measures);
+    entry["measures"] = measures_json(point.measures, true);
     if (!point.requirements.empty()) entry["requirements"] = requirements_json(point.requirements);
   }
   return json;

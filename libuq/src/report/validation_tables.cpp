@@ -14,8 +14,11 @@ class RowDigits {
  public:
   explicit RowDigits(const results::Measure& measure) : measure_(measure) {
     if (!measure.levels.empty()) return;
-    // Digits far below the offset's interval would say nothing, however exact they are.
-    if (measure.bench) floor_ = (measure.bench->comparison.high - measure.bench->comparison.low) / 200;
+    // Digits far below the offset or its interval would say nothing, however exact they are.
+    if (measure.bench) {
+      const results::Comparison& comparison = measure.bench->comparison;
+      floor_ = std::max((comparison.high - comparison.low) / 200, std::abs(comparison.offset) / 1000);
+    }
     floor_ = std::fmax(floor_, measure.numerical_error);
     if (measure.model.min == measure.model.max)
       floor_ = std::fmax(floor_, 3e-7 * std::abs(measure.model.median));
@@ -146,8 +149,9 @@ Table differences_table(const results::Setup& setup) {
   for (const results::Difference& difference : setup.differences) {
     const auto measure = std::ranges::find(setup.measures, difference.measure, &results::Measure::name);
     const results::Spread& spread = difference.spread;
-    const results::Measure change{
-        .display = difference.display, .model = spread, .numerical_error = measure->numerical_error};
+    const results::Measure change{.display = difference.display,
+                                  .model = spread,
+                                  .numerical_error = setup.numerics.step > 0 ? 0 : measure->numerical_error};
     const RowDigits digits(change);
     const auto between = [&](double low, double high, double error) {
       return low < high ? digits.difference(low, error) + " to " + digits.difference(high, error) : "";

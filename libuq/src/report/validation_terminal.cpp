@@ -9,7 +9,18 @@
 namespace uq::report {
 namespace {
 
-/// A long sweep is cut short. Measures never are.
+/// Drops the last columns of a table, beyond the `fewest`, until it fits. Returns how many.
+std::size_t fit_to_width(Table& table, std::size_t fewest, std::size_t width) {
+  const std::size_t before = table.columns.size();
+  const auto too_wide = [&] {
+    const std::string text = Terminal{}.table({.columns = table.columns, .rows = table.rows});
+    return text.find('\n') > width;
+  };
+  while (table.columns.size() > fewest && too_wide()) table.columns.pop_back();
+  return before - table.columns.size();
+}
+
+/// A sweep is cut short to fit the screen. The verdicts never are.
 std::string setup_tables(const results::Setup& setup, const Terminal& terminal) {
   constexpr std::size_t most_points = 40;
   std::string text;
@@ -19,9 +30,13 @@ std::string setup_tables(const results::Setup& setup, const Terminal& terminal) 
   };
   if (const std::size_t points = setup.sweep.points.size(); points > 1) {
     const std::size_t shown = points > most_points ? most_points / 4 : points;
-    add(sweep_table(setup, shown));
-    if (shown < points)
-      text += terminal.faint(fmt::format("  and {} more in summary.json", grouped(points - shown))) + "\n";
+    Table table = sweep_table(setup, shown);
+    const std::size_t dropped = fit_to_width(table, setup.sweep.axes.size() + 1, terminal.width);
+    add(std::move(table));
+    std::vector<std::string> more;
+    if (shown < points) more.push_back(counted(points - shown, "more point"));
+    if (dropped > 0) more.push_back(counted(dropped, "more measure"));
+    if (!more.empty()) text += terminal.faint(fmt::format("  summary.json has {}", listed(more))) + "\n";
   } else if (setup.joint || setup.differences.size() < setup.measures.size()) {
     add(measures_table(setup));
   }

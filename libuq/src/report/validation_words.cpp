@@ -84,14 +84,19 @@ Finding failure_sentence(const results::Validation& validation, const Scene& sce
   return scene.say({text, Tone::bad});
 }
 
-std::string step_sentence(const results::Numerics& numerics) {
-  std::string text =
-      fmt::format("{} at a fixed step of {} ", code(numerics.stepper), significant(numerics.step, 6));
+std::string step_sentence(const results::Validation& validation, const results::Numerics& numerics) {
+  // Time is in seconds wherever a model states units.
+  const bool has_units = std::ranges::any_of(
+      validation.parameters, [](const auto& parameter) { return !parameter.display.si.empty(); });
+  std::string text = fmt::format("{} at a fixed step of {} ", code(numerics.stepper),
+                                 spoken(numerics.step, 0, {.unit = has_units ? "s" : ""}, 6));
   if (numerics.too_coarse) text += "is **too coarse**: it ";
   text += std::isfinite(numerics.step_error)
               ? fmt::format("strays from the accurate path by {} % of a state's size",
                             significant(100 * numerics.step_error, 2))
               : "fails where an accurate run does not";
+  if (!numerics.met && !numerics.too_coarse)
+    text += ", and misses the tolerance of " + significant(numerics.asked);
   if (!std::isnan(numerics.order)) text += fmt::format("; its measured order is {:.1f}", numerics.order);
   return text + ".";
 }
@@ -137,7 +142,7 @@ Finding sweep_sentence(const results::Setup& setup, std::size_t index) {
     std::vector<std::string> parts;
     for (std::size_t i = 0; i < sweep.axes.size(); ++i) {
       const results::Display& display = sweep.axes[i].display;
-      parts.push_back(fmt::format("{} {}{}{}", code(sweep.axes[i].name),
+      parts.push_back(fmt::format("{} = {}{}{}", code(sweep.axes[i].name),
                                   significant(display.value(point->at[i]), 4),
                                   display.unit.empty() ? "" : " ", display.unit));
     }
@@ -162,7 +167,8 @@ Finding difference_sentence(const results::Setup& setup) {
   for (const results::Difference& difference : setup.differences) {
     const auto measure = std::ranges::find(setup.measures, difference.measure, &results::Measure::name);
     const double change = std::abs(difference.spread.mean);
-    const bool clear = (difference.low > 0 || difference.high < 0) && !(change <= measure->numerical_error);
+    const bool clear = (difference.low > 0 || difference.high < 0) &&
+                       (setup.numerics.step > 0 || !(change <= measure->numerical_error));
     const double share =
         change / (std::abs(measure->model.mean) + std::abs(measure->model.mean - difference.spread.mean));
     if (!clear || !(share > largest_share)) continue;
@@ -265,8 +271,8 @@ std::vector<std::string> warnings(const results::Validation& validation) {
   std::vector<std::string> all;
   for (const words::Scene& scene : words::scenes_of(validation)) {
     const results::Setup& setup = *scene.setup;
-    if (setup.numerics.too_coarse) {
-      all.push_back(scene.say({words::step_sentence(setup.numerics)}).text);
+    if (setup.numerics.too_coarse || (!setup.numerics.met && !std::isnan(setup.numerics.step_error))) {
+      all.push_back(scene.say({words::step_sentence(validation, setup.numerics)}).text);
     } else if (!setup.numerics.met && setup.failures.runs < setup.rows) {
       all.push_back(scene.say({words::accuracy_sentence(setup)}).text);
     }
@@ -289,8 +295,8 @@ std::vector<Finding> findings(const results::Validation& validation) {
     for (Finding& finding : words::scene_findings(scene)) found.push_back(scene.say(std::move(finding)));
     const results::Numerics& numerics = scene.setup->numerics;
     if (scene.setup->failures.runs > 0) found.push_back(words::failure_sentence(validation, scene));
-    if (!numerics.too_coarse && !std::isnan(numerics.step_error))
-      found.push_back(scene.say({words::step_sentence(numerics)}));
+    if (numerics.met && !numerics.too_coarse && !std::isnan(numerics.step_error))
+      found.push_back(scene.say({words::step_sentence(validation, numerics)}));
   }
   if (first.joint) add_requirements();
   words::add_tuned(found, validation);

@@ -57,6 +57,12 @@ std::string of_bench_runs(std::size_t some, std::size_t all) {
   return fmt::format("{} of {} bench runs", some == 0 ? "none" : grouped(some), grouped(all));
 }
 
+std::string of_machines(const results::Share& share) {
+  if (share.total == 1) return share.count == 1 ? "the one machine" : "no machine";
+  if (share.count == share.total) return "all " + counted(share.total, "machine");
+  return share.count == 0 ? "none of " + counted(share.total, "machine") : percent(share) + " of machines";
+}
+
 Finding tally(const results::Setup& setup) {
   const std::size_t judged =
       those(setup, [](const Measure& measure) { return measure.bench.has_value(); }).size();
@@ -67,7 +73,9 @@ Finding tally(const results::Setup& setup) {
   if (open == judged) return {"no measure has a verdict yet.", Tone::doubt};
 
   std::string text;
-  if (agreeing.empty()) {
+  if (against.size() == judged && judged > 2) {
+    text = fmt::format("the model **disagrees** with the bench on all {} measures", spelt(judged));
+  } else if (agreeing.empty()) {
     text = fmt::format("the model **disagrees** with the bench on {}", names_of(against));
   } else if (agreeing.size() == judged) {
     text = fmt::format("the model **agrees** with the bench on {}",
@@ -123,9 +131,8 @@ std::string stretch_tally(const results::Setup& setup, const Measure& measure) {
 std::string absence_sentence(const Measures& fact) {
   const Measure& first = *fact.front();
   const results::Share& absent = first.bench->absent;
-  return fmt::format("{} {} a value in {}, but in {} of machines.", names_of(fact),
-                     fact.size() == 1 ? "has" : "have",
-                     of_bench_runs(absent.total - absent.count, absent.total), percent(first.present));
+  return fmt::format("{} {} a value in {}, but in {}.", names_of(fact), fact.size() == 1 ? "has" : "have",
+                     of_bench_runs(absent.total - absent.count, absent.total), of_machines(first.present));
 }
 
 std::string fact_sentence(const Measures& fact) {
@@ -137,8 +144,8 @@ std::string fact_sentence(const Measures& fact) {
                        of_bench_runs(std::ranges::count(first.bench->values, 1.0), first.bench->count));
   }
   if (fact.size() == 1) {
-    return fmt::format("the model's {} is **{}**, which its margins do not cover.", code(first.name),
-                       offset_phrase(first));
+    return fmt::format("the model's {} is **{}**, beyond its margins and the bench's noise.",
+                       code(first.name), offset_phrase(first));
   }
   const std::string opening = fmt::format("{} are **one fact** seen {}: ", names_of(fact),
                                           fact.size() == 2 ? "twice" : spelt(fact.size()) + " times");
@@ -234,12 +241,6 @@ void add_adequacy(std::vector<Finding>& findings, const results::Setup& setup) {
   }
 }
 
-std::string of_machines(const results::Share& share) {
-  if (share.total == 1) return share.count == 1 ? "the one machine" : "no machine";
-  if (share.count == share.total) return "all " + counted(share.total, "machine");
-  return share.count == 0 ? "none of " + counted(share.total, "machine") : percent(share) + " of machines";
-}
-
 std::string levels_sentence(const Measure& measure) {
   if (measure.yes_or_no) {
     std::string text =
@@ -306,15 +307,18 @@ std::vector<Finding> shares(const results::Setup& setup) {
     by_presence.erase(std::next(by_presence.begin(), most_of_a_kind), by_presence.end());
   for (const auto& [count, measures] : by_presence) {
     const results::Share& absent = measures.front()->missing;
-    findings.push_back(
-        {fmt::format("there is no {} in {}.", names_of(measures, "or"), of_machines(absent)), Tone::doubt});
+    findings.push_back({fmt::format("{} {} absent in {}.", names_of(measures),
+                                    measures.size() == 1 ? "is" : "are", of_machines(absent)),
+                        Tone::doubt});
   }
   const Measures instants = those(setup, [](const Measure& measure) {
     return measure.instant && measure.marks.size() == 1 && measure.marks[0] != "end" &&
-           measure.present.count == measure.present.total;
+           measure.marks[0] != "start" && measure.present.count == measure.present.total;
   });
   std::vector<std::string> reached;
-  for (const Measure* measure : instants) reached.push_back(code(measure->marks[0]));
+  for (const Measure* measure : instants) {
+    if (std::ranges::count(reached, code(measure->marks[0])) == 0) reached.push_back(code(measure->marks[0]));
+  }
   if (!reached.empty())
     findings.push_back({fmt::format("{} reach {}.", of_machines(instants[0]->present), listed(reached))});
   return findings;

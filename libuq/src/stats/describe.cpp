@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
 #include "results/estimates.hpp"
 
@@ -18,6 +19,26 @@ double upper_median(std::vector<double>& values) {
   const auto middle = values.begin() + static_cast<std::ptrdiff_t>(values.size() / 2);
   std::nth_element(values.begin(), middle, values.end());
   return *middle;
+}
+
+/// The sd that rounding gives a sensor which often repeats its reading, and otherwise moves by whole counts.
+/// A signal of only a few levels is taken to be a switch, which has none.
+double rounding_noise(std::span<const double> samples) {
+  constexpr double fewest_levels = 8;
+  double step = std::numeric_limits<double>::infinity();
+  double least = step;
+  double greatest = -step;
+  std::size_t repeats = 0;
+  for (std::size_t i = 1; i < samples.size(); ++i) {
+    const double change = std::abs(samples[i] - samples[i - 1]);
+    if (change == 0) ++repeats;
+    if (change > 0) step = std::min(step, change);
+    least = std::fmin(least, samples[i]);
+    greatest = std::fmax(greatest, samples[i]);
+  }
+  const bool counts =
+      4 * repeats > samples.size() && std::isfinite(step) && greatest - least >= fewest_levels * step;
+  return counts ? step / std::sqrt(12.0) : 0;
 }
 
 }  // namespace
@@ -84,7 +105,7 @@ double white_noise(std::span<const double> samples) {
     differences[i] = (samples[i + 3] - samples[i]) - 3 * (samples[i + 2] - samples[i + 1]);
   }
   const double spread = robust_sd(differences);
-  return std::isfinite(spread) ? spread / std::sqrt(gain) : 0;
+  return std::max(std::isfinite(spread) ? spread / std::sqrt(gain) : 0, rounding_noise(samples));
 }
 
 double area_between(std::span<const double> sorted, std::span<const double> other_sorted) {
