@@ -36,6 +36,8 @@ export async function open(browser, file, options = {}) {
   page.on("pageerror", (error) => problems.push(error.stack ?? error.message));
   page.on("request", (request) => request.url() !== url && problems.push(`requested ${request.url()}`));
   await page.goto(url);
-  if (!(await page.locator("html[data-ready]").count())) problems.push("the page did not finish drawing");
+  await page
+    .waitForSelector("html[data-ready]", { timeout: 20_000 })
+    .catch(() => problems.push("the page did not finish drawing"));
   return { page, problems };
 }

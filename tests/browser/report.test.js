@@ -22,7 +22,11 @@ after(async () => {
  * @returns {string}
  */
 function uq(...words) {
-  return execFileSync(process.env.UQ ?? "build/uq", words, { encoding: "utf8", maxBuffer: 1e8 });
+  return execFileSync(process.env.UQ ?? "build/uq", words, {
+    encoding: "utf8",
+    maxBuffer: 1e8,
+    stdio: "pipe",
+  });
 }
 
 /**
@@ -198,22 +202,28 @@ test("playback slows to an eighth inside the window, and says so", () =>
   }));
 
 test("the film saves as a video that plays", () =>
-  reading(catchReport(), async (page) => {
-    const film = filmOf(page);
-    const video = saved(film.figure.locator(".save-video"));
-    await page.waitForFunction(() => {
-      const slider = /** @type {HTMLInputElement} */ (document.querySelector(".scrub"));
-      const share = slider.valueAsNumber / Number(slider.max);
-      return share > 0.3 && share < 0.6;
-    });
-    await film.button.click();
-    const player = await browser.newPage();
-    await player.setContent(
-      `<video src="data:video/webm;base64,${(await video).toString("base64")}"></video>`,
-    );
-    await player.waitForFunction(() => (document.querySelector("video")?.videoWidth ?? 0) > 900);
-    await player.close();
-  }));
+  reading(
+    catchReport(),
+    async (page) => {
+      const video = await saved(filmOf(page).figure.locator(".save-video"));
+      const player = await browser.newPage();
+      await player.setContent(`<video src="data:video/webm;base64,${video.toString("base64")}"></video>`);
+      const [width, seconds, shown] = await player.evaluate(async () => {
+        const screen = /** @type {HTMLVideoElement} */ (document.querySelector("video"));
+        const event = (/** @type {string} */ name) =>
+          new Promise((resolve) => screen.addEventListener(name, resolve));
+        if (!screen.readyState) await event("loadedmetadata");
+        screen.currentTime = screen.duration - 0.1;
+        await event("seeked");
+        return [screen.videoWidth, screen.duration, screen.currentTime];
+      });
+      assert.ok(width > 300 && shown > 7);
+      // The rig is caught at 2.59 s, and the rest of the film's 3.2 s takes eight times as long. It may slow a frame late.
+      assert.ok(Math.abs(seconds - (2.59 + 8 * 0.61)) < 0.3, `the video lasts ${seconds} s`);
+      await player.close();
+    },
+    { viewport: narrow },
+  ));
 
 test("hovering names a machine, its draws, and a command that replays it", () =>
   reading(catchReport(), async (page) => {

@@ -161,6 +161,7 @@ Figure distributions_figure(const Contenders& all) {
       .caption =
           "The distribution of each measure over the simulated runs. Counts and conditions are shares "
           "of machines. "};
+  if (benched && all.size() > 1) figure.caption += " The bench is as the base reads it.";
   std::vector<std::string> absences;
   std::vector<std::string> tails;
   for (const Measure& measure : setup.measures) {

@@ -36,7 +36,7 @@ class MotionCharts {
 
   /// The drawing of every run, the leading one on top.
   [[nodiscard]] Chart stage() const {
-    Chart chart{.x = {.hidden = true}, .y = {.hidden = true}, .aspect = film() ? 0.85 : 0.42};
+    Chart chart{.x = {.hidden = true}, .y = {.hidden = true}};
     each_run(motion_.panels[0], [&](const Run& run, Layer layer) {
       layer.mark = Mark::drawing;
       layer.parts = parts_of(run.pieces);
@@ -306,8 +306,10 @@ Figure motion_figure(const Motion& motion, const Contenders& all) {
       figure.title = "The motion, played back";
       figure.clock = clock_of(motion, maker.lead());
       figure.columns = 2;
-      if (maker.lead() != nullptr && !maker.lead()->pieces.empty())
+      if (maker.lead() != nullptr && !maker.lead()->pieces.empty()) {
+        for (Chart& chart : figure.charts) chart.aspect = 0.3;
         figure.charts.insert(figure.charts.begin(), maker.stage());
+      }
       if (figure.clock->rate != 1 && !motion.time_display.unit.empty()) {
         figure.caption +=
             fmt::format(" A second of film shows {}.", amount(figure.clock->rate, motion.time_display));

@@ -22,7 +22,9 @@ struct Estimate {
   double high = results::undefined;
 };
 
-Estimate estimate_of(const results::Measure& measure) {
+Estimate estimate_of(const results::Measure* found) {
+  if (found == nullptr) return {};
+  const results::Measure& measure = *found;
   if (!measure.yes_or_no) return {measure.model.median, measure.model.low, measure.model.high};
   for (const results::Measure::Level& level : measure.levels) {
     const results::Share& share = level.share;
@@ -43,7 +45,8 @@ std::vector<std::size_t> rising(const Sweep::Axis& axis, std::size_t most) {
 }
 
 /// At these places on the first two axes, and in the middle of any others.
-Estimate estimate_at(const Sweep& sweep, const std::string& name, std::size_t first, std::size_t second = 0) {
+const results::Measure* measure_at(const Sweep& sweep, const std::string& name, std::size_t first,
+                                   std::size_t second = 0) {
   std::size_t point = 0;
   for (std::size_t i = 0; i < sweep.axes.size(); ++i) {
     const std::size_t count = sweep.axes[i].values.size();
@@ -51,7 +54,7 @@ Estimate estimate_at(const Sweep& sweep, const std::string& name, std::size_t fi
   }
   const std::vector<results::Measure>& measures = sweep.points[point].measures;
   const auto measure = std::ranges::find(measures, name, &results::Measure::name);
-  return measure == measures.end() ? Estimate{} : estimate_of(*measure);
+  return measure == measures.end() ? nullptr : &*measure;
 }
 
 Axis measure_axis(const results::Measure& measure) {
@@ -69,7 +72,7 @@ Chart curve_chart(const results::Measure& measure, const Contenders& all) {
     Layer band = each.layer(Mark::band);
     band.weight = Weight::faint;
     for (const std::size_t i : rising(sweep.axes[0], 1000)) {
-      const Estimate estimate = estimate_at(sweep, measure.name, i);
+      const Estimate estimate = estimate_of(measure_at(sweep, measure.name, i));
       line.x.push_back(sweep.axes[0].values[i]);
       line.y.push_back(estimate.value);
       band.y.push_back(estimate.low);
@@ -81,10 +84,15 @@ Chart curve_chart(const results::Measure& measure, const Contenders& all) {
     line.mark = Mark::points;
     if (line.x.size() <= 40) chart.layers.push_back(std::move(line));
   }
-  if (measure.bench && std::isfinite(measure.bench->mean)) {
-    chart.layers.push_back(
-        {.mark = Mark::rule, .name = "bench mean", .ink = Ink::bench, .y = {measure.bench->mean}});
+  Layer bench{.name = "bench mean", .ink = Ink::bench};
+  for (const std::size_t i : rising(swept, 1000)) {
+    const results::Measure* there = measure_at(all[0].setup->sweep, measure.name, i);
+    if (there != nullptr && there->bench) {
+      bench.x.push_back(swept.values[i]);
+      bench.y.push_back(there->bench->mean);
+    }
   }
+  if (!bench.x.empty()) chart.layers.push_back(std::move(bench));
   return chart;
 }
 
@@ -98,7 +106,7 @@ Chart map_chart(const results::Measure& measure, const Sweep& sweep, std::size_t
   for (const std::size_t row : rising(up, side)) {
     heat.y.push_back(up.values[row]);
     for (const std::size_t column : columns)
-      heat.value.push_back(estimate_at(sweep, measure.name, column, row).value);
+      heat.value.push_back(estimate_of(measure_at(sweep, measure.name, column, row)).value);
   }
   Chart chart{.title = measure.name,
               .x = axis_of(across.name, across.display),
@@ -156,7 +164,10 @@ Figure differences_figure(const Contenders& all) {
       .caption =
           "The variant minus the base, run by run on the same draws. The dot and thick line are the mean "
           "and its 95 % confidence interval; the thin line holds 95 % of the runs."};
+  std::vector<std::string> unchanged;
   for (const results::Measure& measure : all[0].setup->measures) {
+    const double noise = std::fmax(1e-9 * std::abs(measure.model.median), 10 * measure.worst_numerical_error);
+    bool changed = false;
     Chart chart{.title = measure.name,
                 .x = axis_of("", relative(measure.display)),
                 .layers = {{.mark = Mark::rule, .ink = Ink::neutral, .x = {0}}}};
@@ -164,6 +175,7 @@ Figure differences_figure(const Contenders& all) {
       const std::vector<results::Difference>& differences = each.setup->differences;
       const auto found = std::ranges::find(differences, measure.name, &results::Difference::measure);
       if (found == differences.end() || found->spread.count == 0) continue;
+      changed = changed || std::max(found->spread.max, -found->spread.min) > noise;
       const auto add = [&](Mark mark, Weight weight, double x, const Numbers& x2) {
         chart.layers.push_back({.mark = mark,
                                 .ink = Ink::series,
@@ -178,9 +190,11 @@ Figure differences_figure(const Contenders& all) {
       add(Mark::points, Weight::strong, found->spread.mean, {});
       chart.y.categories.push_back(each.name);
     }
-    if (!chart.y.categories.empty() && figure.charts.size() < most_sweep_charts)
-      figure.charts.push_back(std::move(chart));
+    if (!changed && !chart.y.categories.empty()) unchanged.push_back("`" + measure.name + "`");
+    if (changed && figure.charts.size() < most_sweep_charts) figure.charts.push_back(std::move(chart));
   }
+  if (!unchanged.empty())
+    figure.notes = {fmt::format("Unchanged, to within numerical error: {}.", listed(unchanged))};
   return figure;
 }
 

@@ -145,6 +145,7 @@ class ValidationPage {
   [[nodiscard]] Section variants(const Contenders& all) const {
     Section section{"The variants"};
     const bool swept = !all[0].setup->sweep.axes.empty();
+    if (all[0].setup == validation_.setups.data()) add_block(section, ranking());
     if (validation_.random && !swept) add_block(section, differences_figure(all));
     for (const Contender& each : all) {
       if (each.variant.empty()) continue;
@@ -154,6 +155,19 @@ class ValidationPage {
         add_block(section, retitled(measures_table(*each.setup), each.name));
     }
     return section;
+  }
+
+  [[nodiscard]] Table ranking() const {
+    Table table{.title = "The variants, best first",
+                .columns = {"variant", "disagreements", "score"},
+                .caption =
+                    "The score is the mean CRPS, each measure's relative to that of all the variants. Lower "
+                    "is better."};
+    for (const results::Rank& rank : validation_.ranking) {
+      table.rows.push_back({rank.variant.empty() ? "base" : rank.variant, grouped(rank.disagreements),
+                            significant(rank.score, 2)});
+    }
+    return table;
   }
 
   [[nodiscard]] static Section evidence(const results::Setup& setup) {

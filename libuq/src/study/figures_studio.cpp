@@ -43,6 +43,26 @@ void add_distinct(std::vector<spec::Expression>& probes, const std::vector<spec:
   }
 }
 
+/// Without the marks and measures if no figure needs them, as they take much of the time to compile.
+spec::Experiment without_unused(spec::Experiment experiment, const spec::Setup& setup,
+                                const std::vector<spec::Figure>& figures) {
+  std::string measured;
+  bool marked = false;
+  for (const spec::Figure& figure : figures) {
+    if (figure.mirror) measured += figure.mirror->text;
+    marked = marked || !figure.marks.empty();
+  }
+  for (const spec::Setting& setting : setup.parameters) {
+    if (setting.measured) measured += setting.measured->text;
+  }
+  const auto named = [&](const spec::Measure& measure) {
+    return measured.find(measure.name) != std::string::npos;
+  };
+  if (std::ranges::none_of(experiment.model.measures, named)) experiment.model.measures.clear();
+  if (!marked && measured.empty()) experiment.model.marks.clear();
+  return experiment;
+}
+
 /// The unit in which the model states a variable, if the expression names one.
 units::Unit stated_unit(const spec::Model& model, const spec::Expression& expression) {
   if (const auto state = state_named(model, expression)) return model.states[*state].unit;
@@ -125,12 +145,14 @@ const spec::Experiment& Studio::experiment_of(const std::string& variant) const 
 
 Subject Studio::subject(const std::string& variant, const std::string& setup) const {
   const spec::Experiment& source = experiment_of(variant);
+  const spec::Setup settings = find_setup(source, setup);
+  const spec::Experiment lean = without_unused(source, settings, plan.figures);
   Extras extras;
   std::map<std::string, std::size_t> mirrors;
   for (const spec::Figure& figure : plan.figures) {
     if (figure.setup != setup) continue;
     add_distinct(extras.probes, probes_of(figure, plan.drawing));
-    const std::size_t column = source.model.measures.size() + extras.measures.size();
+    const std::size_t column = lean.model.measures.size() + extras.measures.size();
     if (figure.mirror && mirrors.emplace(figure.mirror->text, column).second) {
       extras.measures.push_back({.name = fmt::format("uq_mirror_{}", column), .is = *figure.mirror});
     }
@@ -143,7 +165,7 @@ Subject Studio::subject(const std::string& variant, const std::string& setup) co
           &source,
           extras.probes,
           mirrors,
-          Prepared(source, find_setup(source, setup), bench_, options, extras),
+          Prepared(lean, settings, bench_, options, extras),
           result == setups.end() ? source.ensemble.tolerance : result->numerics.used};
 }
 

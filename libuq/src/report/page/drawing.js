@@ -161,7 +161,7 @@ function arrowAlong(points, colour, width) {
 }
 
 /**
- * A label stands beyond an arrow's tip, outside the middle of an arc, and beside anything else.
+ * A label stands beyond an arrow's tip, outside the middle of an arc that is long enough, and beside anything else.
  * @param {Part} part
  * @param {[number, number][]} points In pixels.
  * @param {[number, number]} origin The part's first point, or its centre.
@@ -169,6 +169,13 @@ function arrowAlong(points, colour, width) {
  * @returns {{ x: number, y: number }}
  */
 function labelPlace(part, points, origin, palette) {
+  const [first, last] = [points[0], points[points.length - 1]];
+  if (
+    part.kind === "arc" &&
+    Math.hypot(last[0] - first[0], last[1] - first[1]) < widthOf(part.label, labelType, palette) + 15
+  ) {
+    return labelPlace({ ...part, kind: "arrow" }, [first, last], first, palette);
+  }
   const middle = /** @type {[number, number]} */ ([0, 1].map((i) => d3.mean(points, (point) => point[i])));
   const right = /** @type {[number, number]} */ ([d3.max(points, ([x]) => x), middle[1]]);
   const [x, y] = { arrow: points[1], arc: points[points.length >> 1], link: middle, disc: right, box: right }[

@@ -5,7 +5,7 @@ import { flowingStrokes } from "./flow.js";
 import { linePath, lineWidths } from "./marks.js";
 import { colourOf } from "./palette.js";
 import { clipOf, clockLine } from "./picture.js";
-import { circle, sketchOnCanvas, snap } from "./strokes.js";
+import { circle, sketchOnCanvas, sketchOnSvg, snap } from "./strokes.js";
 import { labelType, numberText, widthOf } from "./words.js";
 
 const slowShare = 1 / 8;
@@ -46,8 +46,6 @@ export class Film {
     this.slider = /** @type {HTMLInputElement} */ (element.querySelector(".scrub"));
     /** @type {Picture | null} */
     this.picture = null;
-    /** @type {(() => void) | null} Called after each frame while the film is being saved. */
-    this.onFrame = null;
 
     let fresh = true; // The first press starts from the beginning, not from the poster.
     Object.assign(this.slider, { min: 0, max: clock.time.length - 1, step: 1 });
@@ -64,7 +62,6 @@ export class Film {
     if (clock.loop && !matchMedia("(prefers-reduced-motion: reduce)").matches) {
       const watcher = new IntersectionObserver(
         (changes) => {
-          if (this.onFrame) return;
           if (!changes[changes.length - 1].isIntersecting) this.pause();
           else if (fresh && !this.playing) this.play(this.time);
         },
@@ -89,12 +86,25 @@ export class Film {
     return `t = ${numberText(this.time, this.end / 1000)} ${this.clock.unit}`.trim();
   }
 
+  /**
+   * @param {number} seconds Of the viewer's.
+   * @returns {number} The film's time that much later.
+   */
+  after(seconds) {
+    return this.time + seconds * this.clock.rate * (this.slowed ? slowShare : 1);
+  }
+
   /** @param {Picture} picture */
   attach(picture) {
     this.picture = picture;
     this.canvas.width = Math.round(picture.width * devicePixelRatio);
     this.canvas.height = Math.round(picture.height * devicePixelRatio);
-    picture.svg.after(this.canvas);
+    // A printer would put the canvas on white paper of its own, over the picture.
+    if ("printing" in document.documentElement.dataset) {
+      for (const sketch of this.sketches()) sketchOnSvg(picture.svg, sketch);
+    } else {
+      picture.svg.after(this.canvas);
+    }
     this.seek(this.time);
   }
 
@@ -156,10 +166,9 @@ export class Film {
       const seconds = Math.min((now - last) / 1000, 0.25) || 0;
       last = now;
       const ended = this.time >= this.end;
-      this.seek(ended ? 0 : this.time + seconds * this.clock.rate * (this.slowed ? slowShare : 1));
-      if (this.time >= this.end && (!this.clock.loop || this.onFrame)) this.pause();
+      this.seek(ended ? 0 : this.after(seconds));
+      if (this.time >= this.end && !this.clock.loop) this.pause();
       else this.request = requestAnimationFrame(advance);
-      this.onFrame?.();
     };
     this.request = requestAnimationFrame(advance);
   }
@@ -168,6 +177,5 @@ export class Film {
     cancelAnimationFrame(this.request);
     this.playing = false;
     this.button.textContent = "Play";
-    this.onFrame?.();
   }
 }

@@ -87,7 +87,7 @@ export function flowingStrokes(layer, frame, place) {
       addStretch(heads, stream, Math.max(first, front - 0.05), Math.max(first + 0.05, front));
   }
   return [
-    ...tails.map((path, i) => ({ path, stroke: flowShades[i], width: 1.3, opacity: 0.75 })),
+    ...tails.map((path, i) => ({ path, stroke: flowShades[i], width: 1, opacity: 0.95 })),
     ...heads.map((path, i) => ({ path, stroke: flowShades[i], width: 3.4 })),
   ];
 }

@@ -8,7 +8,7 @@ import { readPalette } from "./palette.js";
 import { drawPicture } from "./picture.js";
 import { saveCsv, saveSvg, saveVideo } from "./save.js";
 
-const printWidth = 760;
+const printWidth = 840;
 
 /**
  * @param {Element} parent
@@ -59,9 +59,12 @@ function showFigure(element, figure, subjects) {
   onPress(element, ".save-svg", () => saveSvg(picture, figure.title, film?.sketches() ?? []));
   onPress(element, ".save-video", async (button) => {
     if (!film) return;
-    Object.assign(button, { disabled: true, textContent: "Recording…" });
-    await saveVideo(film, picture, figure.title);
-    Object.assign(button, { disabled: false, textContent: "Save video" });
+    Object.assign(button, { disabled: true, textContent: "Saving…" });
+    const textContent = await saveVideo(film, picture, figure.title).then(
+      () => "Save video",
+      () => "This browser cannot save video here",
+    );
+    Object.assign(button, { disabled: false, textContent });
   });
   return draw;
 }
@@ -73,9 +76,19 @@ function start() {
   const drawers = figures.map((figure, i) => showFigure(elements[i], figure, subjects));
   const pageWidth = () => elements[0]?.clientWidth ?? 0;
   let drawnWidth = 0;
-  const drawAll = (width = Math.max(pageWidth(), 240)) => {
+  let pending = 0;
+  // A long page is drawn in spells, so that its first screen does not wait for its last.
+  const drawFrom = (/** @type {number} */ first) => {
+    clearTimeout(pending);
+    const until = performance.now() + 250;
+    let next = first;
+    while (next < drawers.length && performance.now() < until) drawers[next++](Math.max(drawnWidth, 240));
+    if (next < drawers.length) pending = window.setTimeout(drawFrom, 20, next);
+    else root.dataset.ready = "";
+  };
+  const drawAll = () => {
     drawnWidth = pageWidth();
-    for (const draw of drawers) draw(width);
+    drawFrom(0);
   };
   const setTheme = (/** @type {boolean} */ dark) => {
     root.dataset.theme = dark ? "dark" : "light";
@@ -95,13 +108,13 @@ function start() {
   }).observe(root);
   addEventListener("beforeprint", () => {
     root.dataset.printing = "";
-    drawAll(printWidth);
+    clearTimeout(pending);
+    for (const draw of drawers) draw(printWidth);
   });
   addEventListener("afterprint", () => {
     delete root.dataset.printing;
     drawAll();
   });
-  root.dataset.ready = "";
 }
 
 start();

@@ -236,7 +236,7 @@ const painters = {
     const crowd = frame.chart.layers.filter(
       (other) => other.mark === "line" && other.weight === layer.weight,
     );
-    const faint = Math.min(0.55, 1.9 / Math.sqrt(crowd.length));
+    const faint = Math.min(0.55, 2.4 / Math.sqrt(crowd.length));
     const opacity = layer.moving ? 0.14 : layer.weight === "faint" ? faint : 1;
     const width = lineWidths[layer.weight] * (crowd.length > 5 && layer.weight === "normal" ? 0.7 : 1);
     return [{ path: linePath(layer, frame), stroke: colour, width, opacity, dashed: layer.dashed }];

@@ -9,6 +9,7 @@ import { axisTitle, labelType, shortened, smallType, widthOf } from "./words.js"
 /** @typedef {{ frame: Frame, cell: Box }} Panel The cell holds the chart's titles and ticks too. */
 
 const textLine = 20;
+const levelTicks = 24;
 const gutter = { across: 28, down: 22 };
 const narrowest = 210;
 export const clockLine = 26;
@@ -27,6 +28,7 @@ function isStage(chart) {
  * @returns {number} The height of the area that the data fill.
  */
 function plotHeight(chart, width) {
+  if (isStage(chart)) return Math.max(width * 0.42, 260);
   if (chart.aspect)
     return Math.max(
       Math.min(width * chart.aspect, 560),
@@ -60,6 +62,19 @@ function headings({ chart, colourDomain }, width) {
 }
 
 /**
+ * The height of the ticks under a chart. Names that would not fit side by side stand upright, and need more.
+ * @param {Chart} chart
+ * @param {number} width
+ * @param {Palette} palette
+ * @returns {number}
+ */
+function tickDepth({ x, y }, width, palette) {
+  const longest = d3.max(x.categories, (text) => widthOf(text, smallType, palette)) ?? 0;
+  const room = (width - (y.categories.length ? 110 : 40)) / x.categories.length;
+  return longest > Math.max(room - 6, 30) ? Math.min(longest, 120) + 14 : levelTicks;
+}
+
+/**
  * Sizes a chart. Its left margin is what its own ticks need.
  * @param {Chart} chart
  * @param {Box} place With no height, the chart chooses.
@@ -69,7 +84,9 @@ function headings({ chart, colourDomain }, width) {
 function panelOf(chart, place, palette) {
   const colours = coloursOf(chart, palette);
   const above = (1 + Math.max(...headings({ chart, ...colours }, place.width))) * textLine + 8;
-  const below = chart.x.hidden ? 4 : textLine + 4 + (axisTitle(chart.x) ? textLine : 0);
+  const below = chart.x.hidden
+    ? 4
+    : tickDepth(chart, place.width, palette) + (axisTitle(chart.x) ? textLine : 0);
   const height = place.height ? place.height - above - below : plotHeight(chart, place.width);
   const box = { left: place.left, top: place.top + above, width: place.width - 6, height };
   const frame = { chart, box, x: scaleOf(chart, "x"), y: scaleOf(chart, "y"), ...colours, palette };
@@ -80,14 +97,19 @@ function panelOf(chart, place, palette) {
 }
 
 /**
- * Moves the left edge of a chart's data.
+ * Moves the left edge of a chart's data, and keeps room on the right for the labels of its bars.
  * @param {Frame} frame
  * @param {number} left
  */
-function indent({ box, x, y }, left) {
+function indent({ chart, box, x, y, palette }, left) {
+  const labels = chart.y.categories.length ? chart.layers.filter(({ mark }) => mark === "bars") : [];
+  const spare = d3.max(
+    labels.flatMap(({ text }) => text),
+    (text) => widthOf(text, smallType, palette),
+  );
   box.width -= left - box.left;
   box.left = left;
-  x.range([left, left + box.width]);
+  x.range([left, left + box.width - Math.min(spare ?? 0, box.width / 3)]);
   y.range([box.top + box.height, box.top]);
 }
 
@@ -161,18 +183,15 @@ function bottomOf(panels) {
 /**
  * As many ticks along the bottom as have room for their text.
  * @param {Frame} frame
+ * @param {boolean} upright
  * @returns {{ value: number, text: string }[]}
  */
-function bottomTicks({ chart, x, box, palette }) {
+function bottomTicks({ chart, x, box, palette }, upright) {
   const fits = (/** @type {{ text: string }[]} */ ticks) =>
     ticks.every(({ text }) => (widthOf(text, smallType, palette) + 14) * ticks.length <= box.width);
   if (chart.x.categories.length) {
-    const all = ticksOf(chart.x, x, 0);
-    const stride = Math.ceil((34 * all.length) / box.width);
-    const room = (stride * box.width) / all.length - 4;
-    return all
-      .filter(({ value }) => value % stride === 0)
-      .map(({ value, text }) => ({ value, text: shortened(text, room, smallType, palette) }));
+    const stride = Math.ceil(((upright ? 13 : 34) * chart.x.categories.length) / box.width);
+    return ticksOf(chart.x, x, 0).filter(({ value }) => value % stride === 0);
   }
   let count = Math.max(4, Math.round(box.width / 95));
   while (count > 2 && !fits(ticksOf(chart.x, x, count))) count -= 1;
@@ -186,7 +205,8 @@ function bottomTicks({ chart, x, box, palette }) {
 function axisStrokes({ frame, cell }) {
   const { chart, box, palette } = frame;
   const [right, bottom] = [box.left + box.width, box.top + box.height];
-  const [across, up] = [bottomTicks(frame), sideTicks(frame)];
+  const upright = tickDepth(chart, cell.width, palette) > levelTicks;
+  const [across, up] = [bottomTicks(frame, upright), sideTicks(frame)];
   const rows = chart.y.categories.length > 0;
   const grid = [
     ...(rows ? [] : up.map(({ value }) => segment(box.left, frame.y(value), right, frame.y(value)))),
@@ -204,7 +224,20 @@ function axisStrokes({ frame, cell }) {
   for (const { value, text } of across) {
     const half = widthOf(text, smallType, palette) / 2;
     const x = Math.max(cell.left + half, Math.min(frame.x(value), cell.left + cell.width - half));
-    strokes.push({ text, x, y: bottom + 15, anchor: "middle", fill: palette.muted });
+    const standing = {
+      text: shortened(text, 120, smallType, palette),
+      x: frame.x(value),
+      y: bottom + 9,
+      upright,
+    };
+    strokes.push({
+      text,
+      x,
+      y: bottom + 15,
+      anchor: upright ? "end" : "middle",
+      fill: palette.muted,
+      ...(upright && standing),
+    });
   }
   for (const tick of up) {
     const lines = tick.text.split("\n");
@@ -235,7 +268,7 @@ function titleStrokes({ frame, cell }) {
     place < 0 ? [] : lines[i](cell.top + 9 + place * textLine),
   );
   if (!chart.x.hidden && axisTitle(chart.x)) {
-    const [x, y] = [box.left + box.width, box.top + box.height + 14 + textLine];
+    const [x, y] = [box.left + box.width, cell.top + cell.height - 10];
     strokes.push({ text: fit(axisTitle(chart.x)), x, y, anchor: "end", fill: palette.text });
   }
   return strokes;

@@ -1,6 +1,7 @@
 // Figures as SVG, films as video, and tables as CSV.
 
 import { sketchOnSvg } from "./strokes.js";
+import { encodeWebm, framesASecond } from "./webm.js";
 import { shortened } from "./words.js";
 
 const saveMargin = 20;
@@ -52,7 +53,7 @@ export function saveSvg(picture, title, moving) {
 }
 
 /**
- * Records the film as it plays from its start. Pausing ends the recording early.
+ * The whole film, at the speeds at which it plays.
  * @param {import("./film.js").Film} film
  * @param {Picture} picture
  * @param {string} title
@@ -64,27 +65,27 @@ export async function saveVideo(film, picture, title) {
   still.src = `data:image/svg+xml,${encodeURIComponent(source)}`;
   await still.decode();
 
-  const scale = film.canvas.width / picture.width;
-  const even = (/** @type {number} */ length) => 2 * Math.round((length * scale) / 2); // As encoders need.
+  const scale = Math.min(devicePixelRatio, 1920 / width);
+  const even = (/** @type {number} */ length) => 2 * Math.round((length * scale) / 2); // As players need.
   const size = { width: even(width), height: even(height) };
   const [ground, canvas] = [0, 1].map(() => Object.assign(document.createElement("canvas"), size));
   ground.getContext("2d")?.drawImage(still, 0, 0, size.width, size.height);
   const context = canvas.getContext("2d");
-  const recorder = new MediaRecorder(canvas.captureStream(), { videoBitsPerSecond: 6e6 });
-  /** @type {Promise<BlobEvent>} */
-  const recorded = new Promise((resolve) => recorder.addEventListener("dataavailable", resolve));
 
-  film.play(0);
-  recorder.start();
-  film.onFrame = () => {
-    context?.drawImage(ground, 0, 0);
-    context?.drawImage(film.canvas, saveMargin * scale, (saveMargin + saveHeading) * scale);
-    if (film.playing) return;
-    film.onFrame = null;
-    recorder.stop();
-  };
-  const { data } = await recorded;
-  download(data, title, data.type.includes("mp4") ? "mp4" : "webm");
+  function* frames() {
+    for (let time = 0; ; time = film.after(1 / framesASecond)) {
+      film.pause();
+      film.seek(time);
+      context?.drawImage(ground, 0, 0);
+      const place = /** @type {const} */ ([saveMargin * scale, (saveMargin + saveHeading) * scale]);
+      context?.drawImage(film.canvas, ...place, picture.width * scale, picture.height * scale);
+      if (time >= film.end) break;
+      yield;
+      film.time = time; // Whatever the reader has done meanwhile.
+    }
+    yield;
+  }
+  download(await encodeWebm(canvas, frames()), title, "webm");
 }
 
 /**

@@ -78,7 +78,7 @@ function padding(chart, side, [low, high]) {
   const dotted = has((layer) => layer.mark === "points" && layer.x.includes(high));
   if (isTrace && !chart.x.log) return [low / (high - low), dotted ? 0.02 : 0.002];
   const grounded = has(isBars) && low === 0;
-  return [grounded ? 0 : 0.05, labelled ? (side === "x" ? 0.12 : 0.18) : 0.05];
+  return [grounded ? 0 : 0.05, labelled && side === "y" ? 0.18 : 0.05];
 }
 
 /**

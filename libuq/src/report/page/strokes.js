@@ -81,6 +81,7 @@ function writeSvg(group, words) {
     .attr("text-anchor", words.anchor ?? "start")
     .attr("font-size", words.size ?? smallType)
     .attr("font-weight", () => (words.bold ? 600 : null));
+  if (words.upright) text.attr("transform", `rotate(-90 ${snap(words.x)} ${snap(words.y)})`);
   if (words.halo) text.attr("stroke", words.halo).attr("stroke-width", 3).attr("paint-order", "stroke");
 }
 

@@ -155,6 +155,8 @@ interface Words {
   size?: number;
   bold?: boolean;
   halo?: string;
+  /** Reads upward. Only SVG does this. */
+  upright?: boolean;
 }
 
 /** What marks are made of, so that one description serves SVG and canvas. */

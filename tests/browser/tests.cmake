@@ -1,0 +1,2 @@
+add_test(NAME browser COMMAND "${CMAKE_CURRENT_LIST_DIR}/run" "$<TARGET_FILE:uq>")
+set_tests_properties(browser PROPERTIES SKIP_RETURN_CODE 77 RUN_SERIAL ON TIMEOUT 300 LABELS browser)
