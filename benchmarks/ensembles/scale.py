@@ -83,9 +83,9 @@ def latency(folder: Path) -> Rows:
     yield row("The same with 100 machines", timed(study, "--machines", 100, threads=2).seconds, " s", 0.3)
     (folder / "ring.toml").write_text(ring(200))
     yield row("Compiling and running 200 states", timed(folder / "ring.toml", repeats=1).seconds, " s", 3)
-    ticks = ROOT / "tests" / "cases" / "engine" / "million_ticks.toml"
+    ticks = variation(folder, MODELS / "swingup.toml", '[ensemble]\nduration = "1000 s"')
     one, many = (timed(ticks, "--machines", n, "--no-report", repeats=1).seconds for n in (1, 64))
-    yield ratio_row("A million ticks: one machine against 64", one, many, 0.5)
+    yield ratio_row("A swing-up of a million ticks: one machine against 64", one, many, 0.5)
 
 
 PARTS: dict[str, Callable[[Path], Rows]] = {part.__name__: part
