@@ -97,18 +97,23 @@ Expr differentiate(Expr y, const Rewriter::Args& rates) {
 }
 
 Expr measure_terms(Expr y, const Rewriter::Args& sizes) {
-  const auto [a, b, c] = sizes;
+  const Expr a = sizes[0];
+  const Expr b = sizes[1];
+  const Expr c = sizes[2];
   if (y.is_condition()) return y;
+  // An error in one factor counts times the value of the other.
+  const auto product = [&] { return greater(a * abs(y.arg(1)), abs(y.arg(0)) * b); };
   // clang-format off
   switch (y.op()) {
     case Op::add:
     case Op::sub:    return a + b;
     case Op::neg:
     case Op::abs:    return a;
-    case Op::mul:    return a * b;
-    case Op::fma:    return fma(a, b, c);
+    case Op::mul:    return product();
+    case Op::fma:    return product() + c;
     case Op::div:    return a / abs(y.arg(1));
     case Op::select: return select(y.arg(0), b, c);
+    case Op::copy:   return greater(abs(y), 1);
     case Op::min:
     case Op::max:    return select(equal(y, y.arg(0)), a, b);
     default:         break;

@@ -8,7 +8,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <cstdlib>
 #include <mutex>
 #include <stdexcept>
 
@@ -74,8 +73,6 @@ struct Library::Code {
 
 Library::Library(expr::Graph& graph, std::vector<Source> sources, const Target& target)
     : code_(std::make_unique<Code>(target)) {
-  const std::size_t hot_loop = std::getenv("UQ_LOOP") ? std::atoi(std::getenv("UQ_LOOP")) : 100;
-  constexpr std::size_t cold_loop = 300;
   LLVMOrcThreadSafeContextRef context = LLVMOrcCreateNewThreadSafeContext();
   LLVMModuleRef module = LLVMModuleCreateWithNameInContext("uq", LLVMOrcThreadSafeContextGetContext(context));
   LLVMSetDataLayout(module, LLVMOrcLLJITGetDataLayoutStr(code_->jit));
@@ -83,7 +80,7 @@ Library::Library(expr::Graph& graph, std::vector<Source> sources, const Target& 
   const auto name = [](std::size_t i) { return "kernel" + std::to_string(i); };
   for (std::size_t i = 0; i < sources.size(); ++i) {
     prepare(sources[i], inlined);
-    const Schedule loops = schedule(graph, sources[i], sources[i].hot ? hot_loop : cold_loop);
+    const Schedule loops = schedule(graph, sources[i]);
     slots_ = std::max(slots_, loops.slots);
     emit(module, name(i), sources[i], loops, target);
   }

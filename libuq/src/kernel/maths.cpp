@@ -49,8 +49,10 @@ Expr wave(Expr x, expr::Function function) {
   const Expr series = horner(square, {-0.16666666666666666, 0.008333333333333212, -0.0001984126984121525,
                                       2.75573192121256e-06, -2.5052106959587796e-08, 1.6058943899449858e-10,
                                       -7.643096614871279e-13, 2.722243209721243e-15});
-  const Expr signed_r = x.graph->make(Op::bit_xor, {r, shift(rounded, 63)});
-  return unless(abs(x) > 1e12, fma(signed_r * square, series, signed_r), x, function);
+  const Expr size =
+      lesser(1, fma(abs(r) * square, series, abs(r)));  // Rounding must not take a crest past 1.
+  const Expr sign = x.graph->make(Op::bit_xor, {bits(Op::bit_and, r, 1ULL << 63U), shift(rounded, 63)});
+  return unless(abs(x) > 1e12, x.graph->make(Op::bit_xor, {size, sign}), x, function);
 }
 
 Expr exponential(Expr x) {

@@ -87,19 +87,23 @@ std::vector<std::size_t> loop_ends(const std::vector<Schedule::Task>& tasks,
 
 }  // namespace
 
-Schedule schedule(const expr::Graph& graph, const Source& source, std::size_t loop_length) {
+Schedule schedule(const expr::Graph& graph, const Source& source) {
   const std::vector<Schedule::Task> tasks = order_tasks(source);
   const auto last = last_readers(tasks, source);
   Schedule result{.slots = graph.variable_count()};
   std::vector<int> free_slots;
   std::vector<Expr> waiting;
   std::size_t begin = 0;
-  for (const std::size_t end : loop_ends(tasks, last, loop_length)) {
+  for (const std::size_t end : loop_ends(tasks, last, source.loop_length)) {
     Schedule::Loop& loop = result.loops.emplace_back();
     for (std::size_t i = begin; i < end; ++i) {
       const Expr value = tasks[i].value;
       loop.push_back(tasks[i]);
       if (tasks[i].slot >= 0 || last.at(value.id) < end) continue;
+      if (i + 1 < end && tasks[i + 1].slot >= 0 && tasks[i + 1].value.same(value)) {
+        result.parked[value.id] = tasks[i + 1].slot;  // It is stored anyway.
+        continue;
+      }
       if (free_slots.empty()) free_slots.push_back(result.slots++);
       result.parked[value.id] = free_slots.back();
       loop.push_back({value, free_slots.back()});

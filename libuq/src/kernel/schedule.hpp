@@ -24,6 +24,6 @@ struct Schedule {
 };
 
 /// `source` must have its maths inlined.
-Schedule schedule(const expr::Graph& graph, const Source& source, std::size_t loop_length);
+Schedule schedule(const expr::Graph& graph, const Source& source);
 
 }  // namespace uq::kernel

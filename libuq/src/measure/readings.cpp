@@ -6,6 +6,19 @@ namespace uq::measure {
 
 using Kind = model::Reading::Kind;
 
+namespace {
+
+/// Whether a span's end can move later while its beginning stays.
+bool outlasts(const model::System& system, const model::Reading& reading) {
+  for (int mark = reading.to; mark != reading.from && mark != model::start_mark;
+       mark = system.marks[mark].after) {
+    if (system.marks[mark].pick_last) return true;
+  }
+  return false;
+}
+
+}  // namespace
+
 Readings::Readings(const model::System& system, const Marks& marks, Path& path, expr::Memory& memory)
     : system_(system), marks_(marks) {
   expr::Substitution results;
@@ -51,13 +64,12 @@ void Readings::keep(const model::Reading& reading, Path& path, expr::Memory& mem
     return;
   }
   Expr open = reading.from == model::start_mark ? system_.graph->truth(true) : marks_.has(reading.from);
-  if (reading.to != model::end_mark && !system_.marks[reading.to].recurs)
-    open = open & !marks_.has(reading.to);
+  if (reading.to != model::end_mark && !outlasts(system_, reading)) open = open & !marks_.has(reading.to);
   const Expr smooth = path.smooth(reading.is, reading.origin);
   path.watch(smooth, open);
   if (reading.kind == Kind::integral) {
     own.source = memory.keep(expr::Pace::continuous);
-    integrals_.push_back({own.source, select(open, smooth, 0), reading.origin});
+    integrals_.push_back({own.source, smooth, open, reading.origin});
   } else {
     own.source = memory.keep(expr::Pace::tick, expr::infinity);
     own.value = path.one_sided(reading.is);
@@ -85,7 +97,7 @@ void Readings::settle(expr::Updates& updates, Expr now) const {
     }
     updates.set_if(begins, own.copy, -expr::infinity);
     updates.set_if(ends, own.copy, updates[own.source]);
-    if (reading.kind == Kind::maximum && !system_.marks[reading.to].recurs) {
+    if (reading.kind == Kind::maximum && !outlasts(system_, reading)) {
       updates.set_if(updates[marks_[reading.to].count] > 0, own.source, expr::infinity);
     }
   }
@@ -94,14 +106,14 @@ void Readings::settle(expr::Updates& updates, Expr now) const {
 std::vector<Expr> Readings::scales(std::span<const Expr> variables, std::span<const Expr> sizes) const {
   expr::Magnitude along;
   along.set(system_.time, system_.graph->constant(0));  // A time is as uncertain as it is late.
-  for (std::size_t i = 0; i < variables.size(); ++i) along.set(variables[i], sizes[i]);
+  expr::Substitution at_sizes(variables, sizes);
   expr::Magnitude of_measure;
   expr::Substitution results;
   for (std::size_t i = 0; i < kept_.size(); ++i) {
     const model::Reading& reading = system_.readings[i];
     results.set(reading.result, kept_[i].result);
     if (reading.kind == Kind::count) continue;
-    const Expr terms = along(reading.kind == Kind::integral ? kept_[i].source : reading.is);
+    const Expr terms = along(at_sizes(reading.kind == Kind::integral ? kept_[i].source : reading.is));
     of_measure.set(reading.result, greater(terms, abs(reading.result)));
   }
   std::vector<Expr> scales;

@@ -10,6 +10,7 @@ namespace uq::measure {
 struct Integral {
   Expr variable;
   Expr rate;
+  Expr open;  // It must stay as it is unless this holds, whatever the rate.
   model::Origin origin;
 };
 

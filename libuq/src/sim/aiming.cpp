@@ -43,6 +43,7 @@ struct Cubic {
 struct Findings {
   Expr crossed;
   Expr root;
+  Expr recedes;
   Expr on_root;     // The end is within rounding of the guard.
   Expr unresolved;  // Something may hide inside.
   Expr shorter;     // The share to try then.
@@ -71,8 +72,10 @@ void examine_bands(const Plan& plan, Findings& found) {
     // A value that heads for its bound at the start is tried as far as a parabola would take to turn there.
     const auto [early, late] = hull(band.start, band.start_rise, band.end, band.end_rise);
     const Expr heads_out = band.needed & ((early <= band.low) | (early >= band.high));
-    const Expr doubt =
-        heads_out | (band.needed & (band.low < expr::infinity) & ((late <= band.low) | (late >= band.high)));
+    const Expr middle = 0.5 * (early + late);
+    const Expr strays =
+        (lesser(middle - band.wobble, late) <= band.low) | (greater(middle + band.wobble, late) >= band.high);
+    const Expr doubt = heads_out | (band.needed & (band.low < expr::infinity) & strays);
     const Expr room = select(band.start_rise > 0, band.high, band.low) - band.start;
     found.shorter =
         select(doubt, lesser(select(heads_out, 2 * room / band.start_rise, 1), lesser(found.shorter, 0.6)),
@@ -81,6 +84,7 @@ void examine_bands(const Plan& plan, Findings& found) {
     found.culprit = select(sooner | doubt, band.origin, found.culprit);
   }
   found.root = first.root();
+  found.recedes = first.start_rise > 0;
   found.on_root = -first.end <= first_blur;
 }
 
@@ -115,8 +119,8 @@ Expr excuse_or_end(const Plan& plan, expr::Updates& updates, Expr inaccurate) {
   Expr culprit = frame.culprit;
   Expr fastest = plan.graph.constant(0);
   for (const Tracked& state : plan.tracked) {
-    born = born | ((state.size <= 1e10 * no_size) & differ(state.end, state.variable));
     if (state.is_integral) continue;
+    born = born | ((state.size <= 1e10 * no_size) & differ(state.end, state.variable));
     const Expr move = abs(state.end - state.variable) * rough_power(state.size, -1);
     // NaN spreads to every state within a step; it began in one whose rate can give it.
     const double undefined = expr::Search(is_partial)(state.rate) ? expr::infinity : 1e300;
@@ -161,12 +165,14 @@ kernel::Source aim_kernel(Plan& plan) {
   // How far past a root a step may end: a sliver of the time since the last instant, so it shrinks as events
   // crowd.
   const Expr since = lesser(fma(found.root, h, t - frame.settled_at), frame.natural);
-  const Expr slack = greater(0.01 * frame.tolerance * since, fma(t, rounding, 1e-18 * frame.duration));
+  const Expr slack = greater(0.003 * frame.tolerance * since, fma(t, rounding, 1e-18 * frame.duration));
   const Expr arrived = (!found.crossed) | found.on_root | ((1 - found.root) * h <= slack);
   const Expr tiny = (h <= slack) | (h <= frame.fine(t));
   const Expr lands = excused | (accurate & (tiny | (arrived & !found.unresolved)));
 
-  const Expr to_root = select(frame.misses > most_misses, 0.5 * h, fma(found.root, h, 0.5 * slack));
+  // A value that sets out away from its guard, and was misjudged once, is no parabola.
+  const Expr root = select(found.recedes & (frame.misses > 0), greater(found.root, 0.1), found.root);
+  const Expr to_root = select(frame.misses > most_misses, 0.5 * h, fma(root, h, 0.5 * slack));
   const Expr trusted = found.crossed & ((found.root < 0.9) | !found.unresolved);
   const Expr retry = greater(select(trusted, to_root, found.shorter * h), 0.5 * slack);
   const Expr searching = accurate & !lands;
@@ -180,13 +186,15 @@ kernel::Source aim_kernel(Plan& plan) {
   updates.set_if(searching & found.crossed, frame.pause, reached);
   updates.set_if(searching & found.crossed, frame.stop, reached);
   if (plan.is_adaptive()) {
-    updates.set_if(searching & (!trusted) & (found.shorter > 0.3), frame.natural,
-                   lesser(frame.natural, 2 * h));
+    updates.set_if(searching & !trusted, frame.natural,
+                   lesser(frame.natural, h * select(found.shorter > 0.3, 2, 0.25)));
   }
   if (plan.settings.fixed_step > 0) {
     const Expr splits = searching & (reached >= frame.stop) & (frame.planned_for < reached);
     updates.set_if(splits, frame.planned_for, reached);
-    for (const Tracked& state : plan.tracked) updates.set_if(splits, state.planned, state.end);
+    for (const Tracked& state : plan.tracked) {
+      if (!state.is_integral) updates.set_if(splits, state.planned, state.end);
+    }
   }
   return plan.masked(Phase::aiming, updates);
 }
@@ -197,24 +205,27 @@ kernel::Source review_kernel(Plan& plan) {
   for (const model::Event& event : plan.system.events) {
     if (!event.next.empty()) ticks = ticks + event.count;
   }
-  const Expr own_steps = frame.tries - 2 * frame.searches - frame.switches;
+
   expr::Updates updates;
   updates.set(frame.phase, Frame::code(Phase::resuming));
   Expr unsuited = plan.graph.truth(false);
-  if (plan.settings.method == Method::rk4) unsuited = own_steps > 3 * ticks + frame.patience;
+  if (plan.settings.method == Method::rk4)
+    unsuited = frame.steps > 3 * ticks + 4 * frame.switches + frame.patience;
   if (plan.settings.method == Method::dop853) {
     Expr rate_gap = plan.graph.constant(0);
     Expr state_gap = rate_gap;
     for (std::size_t i = 0; i < plan.system.states.size(); ++i) {
       const Tracked& state = plan.tracked[i];
       const Expr weight = rough_power(state.size, -1);
-      rate_gap = rate_gap + pow((state.start_rate - state.last_rate) * weight, 2);
-      state_gap = state_gap + pow(state.last_gap * weight, 2);
+      rate_gap = rate_gap + pow((state.start_rate - state.last_rate) * frame.natural * weight, 2);
+      state_gap = state_gap + pow(state.last_gap * frame.tried * weight, 2);
     }
     // The method is stable up to 6.1 times the fastest time constant, and accurate only to about 1.
-    const Expr stiff = (rate_gap > 3.5 * 3.5 * state_gap) & (own_steps > 10 * ticks + frame.patience);
-    updates.set(frame.suspicion, select(stiff, frame.suspicion + 1, 0));
-    unsuited = stiff & (frame.suspicion >= 2);
+    const Expr stiff =
+        (rate_gap > 3 * 3 * state_gap) & (frame.steps > 10 * ticks + frame.switches + frame.patience);
+    const Expr telling = state_gap > 1e-29;  // Above rounding.
+    updates.set_if(telling, frame.suspicion, select(stiff, frame.suspicion + 1, 0));
+    unsuited = updates[frame.suspicion] >= 3;
   }
   updates.set(frame.next_review,
               frame.tries + select(updates.flag(frame.suspicion), 4, greater(0.5 * frame.tries, 60)));

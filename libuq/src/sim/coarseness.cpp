@@ -8,9 +8,10 @@ namespace {
 /// What a function's argument must do within a step for the function to hide nothing.
 enum class Shape {
   wave,         // Turn by less than two radians.
-  exponential,  // Not peak inside the step by more than about 1.
-  pole,         // Not dip inside the step by more than its own size.
-  front,        // As `pole`, and pass zero in steps of a few units.
+  exponential,  // Not peak inside the step by more than about 1, and pass zero in steps of a few units.
+  front,        // Not dip towards zero inside the step by more than its size, and pass zero likewise.
+  pole,         // Not dip inside the step by more than its size.
+  power,        // Not peak inside the step by more than its size over the exponent.
 };
 
 std::optional<std::pair<Shape, Expr>> shape_of(Expr node) {
@@ -28,16 +29,27 @@ std::optional<std::pair<Shape, Expr>> shape_of(Expr node) {
       return std::pair{Shape::exponential, node.arg(0)};
     case tanh:
     case atan:
+    case asinh:
     case erf:
     case erfc:
     case cosh:
       return std::pair{Shape::front, node.arg(0)};
+    case log:
+    case log2:
+    case log10:
+      return std::pair{Shape::pole, node.arg(0)};
     case pow:
-      return node.arg(1).pace() == expr::Pace::continuous ? std::pair{Shape::exponential, node.arg(1)}
-                                                          : std::pair{Shape::pole, node.arg(0)};
+      if (node.arg(1).pace() == expr::Pace::continuous) return std::pair{Shape::exponential, node.arg(1)};
+      return std::pair{Shape::power, node.arg(0)};
     default:
       return std::nullopt;
   }
+}
+
+bool has_one_input(Expr x) {
+  return std::ranges::count_if(nodes_under(std::span(&x, 1)), [](Expr node) {
+           return node.op() == expr::Op::variable && node.pace() == expr::Pace::continuous;
+         }) == 1;
 }
 
 class Gauge {
@@ -45,52 +57,54 @@ class Gauge {
   Gauge(const Plan& plan, expr::Rewriter& middle, expr::Rewriter& end)
       : plan_(plan), middle_(middle), end_(end) {}
 
-  /// The error estimate follows waves in the rates, and poles that several states make; a guard has no
-  /// estimate.
-  Expr of(Expr root, bool is_guard) {
+  /// In the rates, the error estimate follows plain waves, and the poles that several states make between
+  /// them.
+  Expr of(std::span<const Expr> roots, bool has_estimate) {
     std::vector<Expr> ratios;
-    for (const Expr node : nodes_under(std::span(&root, 1))) {
-      const auto shape = shape_of(node);
-      if (!shape || shape->second.pace() != expr::Pace::continuous) continue;
-      if (!is_guard &&
-          (shape->first == Shape::wave || (shape->first == Shape::pole && !has_one_input(shape->second))))
+    std::vector<Expr> arguments;
+    for (const Expr node : nodes_under(roots)) {
+      const auto found = shape_of(node);
+      if (!found || found->second.pace() != expr::Pace::continuous) continue;
+      const auto [shape, argument] = *found;
+      if (has_estimate && (shape == Shape::wave || (shape >= Shape::pole && !has_one_input(argument))))
         continue;
-      ratios.push_back(ratio(shape->first, shape->second));
+      ratios.push_back(greater(ratio(shape, argument, node), 0));  // An overflow is no reason to look closer.
+      arguments.push_back(argument);
     }
+    if (has_estimate) ratios.push_back(of(arguments, false));
     return greatest(plan_.graph, ratios);
   }
 
  private:
-  Expr ratio(Shape shape, Expr start) {
+  Expr ratio(Shape shape, Expr start, Expr node) {
     constexpr double margin = 1.25;  // So that a step ends short of a peak, and the next must look again.
     const Expr end = end_(start);
     const Expr change = abs(end - start);
-    const bool straight = is_linear(start);
-    const Expr bulge = straight ? plan_.graph.constant(0) : abs(fma(middle_(start), 4, -2 * (start + end)));
-    const auto dip = [&](Expr room) { return times(times(bulge, margin), rough_power(change + room, -1)); };
+    const Expr bulge =
+        plan_.is_linear(start) ? plan_.graph.constant(0) : abs(fma(middle_(start), 4, -2 * (start + end)));
+    const auto dip = [&](expr::Term room) {
+      return times(times(bulge, margin), rough_power(change + room, -1));
+    };
+    const auto passing = [&](Expr otherwise) {
+      return select(start * end < 0, change * (1.0 / 6), otherwise);
+    };
     const Expr nearest = lesser(abs(start), abs(end));
+    const Expr near_pole = select(nearest > 0, dip(nearest), 0);
     switch (shape) {
       case Shape::wave:
-        return greater(0.5 * (change + bulge), 0);
+        return 0.5 * (change + bulge);
       case Shape::exponential:
-        return greater(dip(plan_.graph.constant(1)), 0);
+        return passing(dip(1.0));
       case Shape::front:
-        return greater(select(start * end < 0, change * (1.0 / 6), dip(nearest + 1)), 0);
+        return passing(dip(nearest + 1));
       case Shape::pole:
+        return near_pole;
+      case Shape::power:
         break;
     }
-    return straight ? bulge : select(nearest > 0, dip(nearest), 0);
-  }
-
-  bool is_linear(Expr x) const {
-    const std::vector<Expr> steady(plan_.tracked.size(), plan_.frame.h);
-    return plan_.slope(x, steady).pace() < expr::Pace::continuous;
-  }
-
-  static bool has_one_input(Expr x) {
-    return std::ranges::count_if(nodes_under(std::span(&x, 1)), [](Expr node) {
-             return node.op() == expr::Op::variable && node.pace() == expr::Pace::continuous;
-           }) == 1;
+    const Expr exponent = node.arg(1);
+    return select(exponent < 0, near_pole,
+                  select(exponent > 8, dip(greater(abs(start), abs(end)) * (4 / exponent)), 0));
   }
 
   const Plan& plan_;
@@ -102,13 +116,12 @@ class Gauge {
 
 Expr coarseness(const Plan& plan, expr::Rewriter& middle, expr::Rewriter& end) {
   Gauge gauge(plan, middle, end);
-  std::vector<Expr> ratios;
-  ratios.reserve(plan.tracked.size() + plan.watched.size() + plan.climbed.size());
-  for (const Tracked& state : plan.tracked) ratios.push_back(gauge.of(state.rate, false));
-  for (const Watched& band : plan.watched)
-    ratios.push_back(select(band.needed, gauge.of(band.smooth, true), 0));
-  for (const Climbed& peak : plan.climbed)
-    ratios.push_back(select(peak.needed, gauge.of(peak.smooth, true), 0));
+  std::vector<Expr> ratios{gauge.of(plan.field.rates, true)};
+  const auto add = [&](const Followed& followed) {
+    ratios.push_back(select(followed.needed, gauge.of(std::span(&followed.smooth, 1), false), 0));
+  };
+  std::ranges::for_each(plan.watched, add);
+  std::ranges::for_each(plan.climbed, add);
   return greatest(plan.graph, ratios);
 }
 

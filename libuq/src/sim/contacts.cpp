@@ -58,9 +58,40 @@ Contacts::Contacts(const model::System& system, Switches& switches, expr::Memory
         rates_[state] = add_product(contact.effect[state], contact.unknown, rates_[state]);
     }
   }
+  const std::vector<Expr> held = held_still();
+  for (std::size_t state = 0; state < rates_.size(); ++state)
+    rates_[state] = select(held[state], 0, rates_[state]);
+}
+
+/// For each state, the condition that stuck contacts tie it to the ground, directly or through other states.
+/// Its rate is then exactly 0, where the solved forces would leave rounding.
+std::vector<Expr> Contacts::held_still() const {
+  std::vector<Expr> held(system_.states.size(), system_.graph->truth(false));
+  std::vector<std::tuple<Expr, int, int>> links;
   for (const Contact& contact : contacts_) {
-    if (contact.pinned >= 0) rates_[contact.pinned] = select(holds(contact.stuck), 0, rates_[contact.pinned]);
+    if (contact.pinned >= 0) held[contact.pinned] = held[contact.pinned] | holds(contact.stuck);
+    std::vector<int> ends;
+    bool is_linear = true;
+    for (const Expr node : nodes_under(std::span(&contact.value, 1))) {
+      if (node.op() != expr::Op::variable || node.pace() != expr::Pace::continuous) continue;
+      const auto state =
+          std::ranges::find(system_.states, node.id, [](const model::State& s) { return s.variable.id; });
+      is_linear =
+          is_linear && state != system_.states.end() && expr::Derivative(node)(contact.value).is_constant();
+      ends.push_back(static_cast<int>(state - system_.states.begin()));
+    }
+    if (is_linear && ends.size() == 2) links.emplace_back(holds(contact.stuck), ends[0], ends[1]);
   }
+  // Sweeps in both directions follow a chain in one go, and anything else in a few.
+  for (std::size_t sweep = 0; sweep < std::min<std::size_t>(links.size(), 6); ++sweep) {
+    for (const auto& [stuck, a, b] : links) {
+      const Expr either = stuck & (held[a] | held[b]);
+      held[a] = held[a] | either;
+      held[b] = held[b] | either;
+    }
+    std::ranges::reverse(links);
+  }
+  return held;
 }
 
 const Contacts::Contact* Contacts::of_guard(int guard) const {

@@ -46,6 +46,7 @@ class Contacts {
 
  private:
   void consider(int index, expr::Memory& memory, const std::vector<Expr>& rates);
+  [[nodiscard]] std::vector<Expr> held_still() const;
   void solve(const std::vector<Expr>& free_rates);
   [[nodiscard]] std::vector<Expr> solution(const std::vector<Expr>& right) const;
   [[nodiscard]] Expr rate_of(Expr value, const std::vector<Expr>& rates, double time_rate) const;

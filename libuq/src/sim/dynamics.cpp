@@ -69,8 +69,8 @@ std::vector<Band> Dynamics::bands() {
   for (const Contacts::Contact& contact : contacts_.all()) {
     const Expr stuck = holds(contact.stuck);
     bands.push_back({contact.load, select(stuck, graph.constant(-1), -expr::infinity),
-                     select(stuck, 1, expr::infinity), stuck, guard(contact.guard).origin,
-                     graph.constant(0)});
+                     select(stuck, 1, expr::infinity), stuck, guard(contact.guard).origin, graph.constant(0),
+                     true});
   }
   return bands;
 }

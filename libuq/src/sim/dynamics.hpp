@@ -12,7 +12,8 @@ struct Band {
   Expr upper;
   Expr needed;
   model::Origin origin;
-  Expr offset;  // Added to the value when modes are read, so that its rounding blurs the bounds.
+  Expr offset;           // Added to the value when modes are read, so that its rounding blurs the bounds.
+  bool is_load = false;  // Of a stuck contact.
 };
 
 /// A system as a solver sees it: smooth between switches, with its contacts solved for.

@@ -57,12 +57,13 @@ struct Frame {
   Expr culprit = kept(-1);  // An index into `Plan::origins`.
   Expr blame = kept(-1);    // Likewise, of what limited the last step.
 
-  Expr h = kept();        // The step being tried.
-  Expr tried = kept();    // The one before.
-  Expr natural = kept();  // The step that accuracy alone would allow.
-  Expr stop = kept();     // The next tick, or `pause`.
-  Expr pause = kept();    // The next time that is known to need settling.
-  Expr error = kept();    // Of the step last tried, squared; 1 is the most allowed.
+  Expr h = kept();                      // The step being tried.
+  Expr tried = kept();                  // The one before.
+  Expr natural = kept();                // The step that accuracy alone would allow.
+  Expr fitting = kept(expr::infinity);  // What the last full step said of that.
+  Expr stop = kept();                   // The next tick, or `pause`.
+  Expr pause = kept();                  // The next time that is known to need settling.
+  Expr error = kept();                  // Of the step last tried, squared; 1 is the most allowed.
   Expr landing = kept();  // 1 if the step stands whatever it meets, and ends in an instant to settle.
   Expr misses = kept();   // Tries at the present switch.
   Expr grace = kept(-1);  // Until when a state that is leaving 0 excuses errors.

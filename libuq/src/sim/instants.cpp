@@ -28,7 +28,8 @@ void refresh_states(Plan& plan, expr::Updates& updates) {
   expr::Magnitude terms;
   for (const Tracked& state : plan.tracked) {
     if (plan.is_adaptive()) {
-      const Expr unborn = holds(frame.fresh) & equal(state.variable, 0) & equal(state.rate, 0);
+      Expr unborn = holds(frame.fresh);
+      if (!state.is_integral) unborn = unborn & equal(state.variable, 0) & equal(state.rate, 0);
       updates.set(state.size, greater(select(unborn, state.assumed_size, abs(state.variable)), state.size));
       updates.set(state.noise, greater(terms(state.rate) * (2 * rounding), 0));
     } else {

@@ -1,7 +1,5 @@
 #include "sim/plan.hpp"
 
-#include <cstdlib>
-
 namespace uq::sim {
 
 using expr::Pace;
@@ -22,7 +20,7 @@ model::System with_grid(model::System system, double step) {
 
 /// Compiling a whole step as one kernel saves loads and stores, but takes time in proportion to its length.
 bool too_long_to_unroll(const std::vector<Expr>& rates, Method method) {
-  const std::size_t most_operations = std::getenv("UQ_FUSE") ? std::atoi(std::getenv("UQ_FUSE")) : 2000;
+  constexpr std::size_t most_operations = 2000;
   constexpr std::size_t per_function = 20;
   if (method == Method::euler || method == Method::rosenbrock4) return false;
   std::size_t operations = (method == Method::rk4 ? 3 : 7) * rates.size();
@@ -48,8 +46,10 @@ Plan::Plan(model::System&& source, const Settings& settings)
       continue;
     }
     watched.push_back({follow(band.value, band.value, band.needed, band.origin), band.lower, band.upper,
-                       band.offset, graph.variable(Pace::tick), graph.variable(Pace::tick)});
+                       band.offset, band.is_load, graph.variable(Pace::tick), graph.variable(Pace::tick),
+                       graph.variable(Pace::tick)});
   }
+  field.has_guards = !watched.empty();
   for (const measure::Peak& peak : readings.peaks()) {
     climbed.push_back({follow(peak.value, peak.smooth, peak.open, peak.origin), peak.best});
   }
@@ -80,24 +80,22 @@ void Plan::add_events() {
 }
 
 void Plan::add_states() {
-  const auto add = [&](Expr variable, Expr rate, const model::Origin& origin, bool is_integral) {
+  const auto add = [&](Expr variable, Expr rate, const model::Origin& origin, Expr open = {}) {
     tracked.push_back({.variable = variable,
                        .rate = streamline_(rate),
                        .size = memory.keep(Pace::tick, no_size),
                        .assumed_size = graph.variable(Pace::run),
                        .noise = graph.variable(Pace::tick),
-                       .end = graph.variable(Pace::tick),
                        .planned = graph.variable(Pace::tick),
-                       .last_rate = graph.variable(Pace::tick),
-                       .last_gap = graph.variable(Pace::tick),
+                       .open = open,
                        .origin = note(origin),
-                       .is_integral = is_integral});
+                       .is_integral = !open.empty()});
   };
   for (std::size_t i = 0; i < system.states.size(); ++i) {
-    add(system.states[i].variable, dynamics.rates()[i], system.states[i].origin, false);
+    add(system.states[i].variable, dynamics.rates()[i], system.states[i].origin);
   }
   for (const measure::Integral& integral : readings.integrals())
-    add(integral.variable, integral.rate, integral.origin, true);
+    add(integral.variable, integral.rate, integral.origin, integral.open);
 
   field = {system.time, frame.h, each(&Tracked::variable), each(&Tracked::rate)};
   field.staged = too_long_to_unroll(field.rates, settings.method);
@@ -112,6 +110,7 @@ void Plan::add_states() {
     tracked[i].start_rate = field.start_rates[i];
   }
   slope_marks_ = graph.variables(tracked.size(), Pace::continuous);
+  steady_.assign(tracked.size(), frame.h);
   slope_.set(system.time, graph.constant(1));
   for (std::size_t i = 0; i < tracked.size(); ++i) slope_.set(tracked[i].variable, slope_marks_[i]);
 }
@@ -145,6 +144,12 @@ std::vector<Expr> Plan::each(Expr Tracked::* member) const {
 
 Expr Plan::slope(Expr smooth, const std::vector<Expr>& rates) const {
   return expr::Substitution(slope_marks_, rates)(streamline_(slope_(smooth)));
+}
+
+Expr Plan::change(Expr smooth, const std::vector<Expr>& changes) const {
+  expr::Derivative along;
+  for (std::size_t i = 0; i < tracked.size(); ++i) along.set(tracked[i].variable, changes[i]);
+  return along(smooth);
 }
 
 void Plan::fire(expr::Updates& updates, const std::vector<Expr>& due,

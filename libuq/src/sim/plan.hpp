@@ -26,6 +26,7 @@ struct Tracked {
   Expr planned;       // At the end of a fixed step that marks have split.
   Expr last_rate;     // See `Step`.
   Expr last_gap;
+  Expr open;  // An integral grows only while this holds.
   int origin = 0;
   bool is_integral = false;
 };
@@ -48,7 +49,9 @@ struct Watched : Followed {
   Expr lower;  // As the modes have it.
   Expr upper;
   Expr offset;
-  Expr low;  // Kept: as those, but always clear of the value where the run last settled.
+  bool is_load = false;
+  Expr wobble;  // Of the step last tried: how far the middle of its hull may be off.
+  Expr low;     // Kept: as those, but always clear of the value where the run last settled.
   Expr high;
 };
 
@@ -103,6 +106,12 @@ class Plan {
   /// The rate of change of a smooth expression, given the rates of the states.
   [[nodiscard]] Expr slope(Expr smooth, const std::vector<Expr>& rates) const;
 
+  /// How much it changes for these small changes in the states.
+  [[nodiscard]] Expr change(Expr smooth, const std::vector<Expr>& changes) const;
+  [[nodiscard]] bool is_linear(Expr smooth) const {
+    return slope(smooth, steady_).pace() < expr::Pace::continuous;
+  }
+
   /// Runs the lines of each event whose `due` holds, in file order.
   void fire(expr::Updates& updates, const std::vector<Expr>& due, std::vector<kernel::Poke>& pokes) const;
 
@@ -124,6 +133,7 @@ class Plan {
 
   std::map<int, Expr> carried_by_id_;
   std::vector<Expr> slope_marks_;  // Stand for the rates in `slope_`.
+  std::vector<Expr> steady_;       // Any rates that do not change within a step.
   mutable expr::Derivative slope_;
   mutable expr::Streamline streamline_;
 };

@@ -58,7 +58,7 @@ class Stages {
 
   [[nodiscard]] Symbols zeros() const { return Symbols(rates_[0].size(), {graph_.constant(0)}); }
   [[nodiscard]] const Symbols& rates(std::size_t stage) const { return rates_[stage]; }
-  [[nodiscard]] const Symbols& last_mean() const { return last_mean_; }
+  [[nodiscard]] std::vector<Expr> last_mean() const { return field_.staged ? mean_ : nodes(last_mean_); }
 
   /// A weighted sum of stage rates.
   [[nodiscard]] Symbols mix(Symbols sum, std::initializer_list<std::pair<double, std::size_t>> terms) const {
@@ -71,16 +71,19 @@ class Stages {
   /// One expression for each state, to be read after `finish`.
   std::vector<Expr> result(const Symbols& values) {
     if (!field_.staged) return nodes(values);
+    if (values[0].node.same(unfiled_)) return latest_;
     std::vector<Expr> places = graph_.variables(field_.states.size(), expr::Pace::continuous);
     results_.push_back({places[0], values[0].node});
     return places;
   }
 
-  void finish(const Symbols& mean) {
-    const std::vector<Expr> means = result(mean);
-    if (field_.staged) combine(results_);
+  /// Gives the mean rates over the whole step.
+  std::vector<Expr> finish(const Symbols& mean) {
+    std::vector<Expr> means = result(mean);
+    if (field_.staged) combine(results_, false);
     for (std::size_t i = 0; i < means.size(); ++i)
       step_.end.push_back(add_product(field_.h, means[i], field_.states[i]));
+    return means;
   }
 
  private:
@@ -98,18 +101,25 @@ class Stages {
   [[nodiscard]] std::vector<Expr> rates_at(const std::vector<Expr>& mean, Expr share) const {
     expr::Substitution stage;
     stage.set(field_.time, fma(field_.h, share, field_.time));
-    for (std::size_t i = 0; i < mean.size(); ++i)
-      stage.set(field_.states[i], add_product(field_.h, mean[i], field_.states[i]));
+    for (std::size_t i = 0; i < mean.size(); ++i) {
+      // A stage that is one scaled rate shares the scaling of the step with every state.
+      const bool scaled =
+          mean[i].op() == expr::Op::mul && (mean[i].arg(0).is_constant() || mean[i].arg(1).is_constant());
+      const int factor = scaled && mean[i].arg(1).is_constant() ? 1 : 0;
+      stage.set(field_.states[i],
+                scaled ? fma(field_.h * mean[i].arg(factor), mean[i].arg(1 - factor), field_.states[i])
+                       : add_product(field_.h, mean[i], field_.states[i]));
+    }
     return stage(field_.rates);
   }
 
   /// A pass over the states, which also files away the rates that were evaluated last.
-  void combine(std::vector<kernel::Store> stores) {
+  void combine(std::vector<kernel::Store> stores, bool files = true) {
     if (!unfiled_.empty()) {
       expr::Substitution latest;
       latest.set(unfiled_, latest_[0]);
       for (kernel::Store& store : stores) store.value = latest(store.value);
-      stores.push_back({unfiled_, latest_[0]});
+      if (files) stores.push_back({unfiled_, latest_[0]});
     }
     step_.passes.push_back({{.stores = std::move(stores)}, true});
   }
@@ -124,7 +134,7 @@ class Stages {
   std::vector<Expr> latest_;
   Expr share_;
   Expr unfiled_;
-  kernel::Source evaluate_{.hot = true};
+  kernel::Source evaluate_;
   std::vector<kernel::Store> results_;
 };
 
@@ -163,12 +173,20 @@ void dormand_prince(Stages& stages, Step& step, const Field& field) {
   const std::vector<Expr> fifth = stages.result(error);
   const std::vector<Expr> third =
       stages.result(stages.mix(mean, {{-weights[0], 0}, {-weights[1], 8}, {-weights[2], 11}}));
-  Symbols gap = mean;
-  for (std::size_t i = 0; i < gap.size(); ++i) gap[i] = gap[i] + -1.0 * stages.last_mean()[i];
-  step.last_gap = stages.result(gap);
   step.last_rates = stages.result(stages.rates(11));
-  stages.finish(mean);
+  for (const std::size_t stage : {6, 10}) {
+    if (!field.has_guards) break;
+    const double c = dop853::c[stage];
+    Symbols off = stages.mix(stages.rates(stage), {{-(1 - c) * (1 - 3 * c), 0}});
+    for (std::size_t i = 0; i < off.size(); ++i) off[i] = off[i] + -6 * c * (1 - c) * mean[i];
+    step.wobbles.push_back(stages.result(off));
+    step.wobble_weights.push_back(-c * (3 * c - 2));
+  }
+  step.last_gap = stages.finish(mean);
+  std::ranges::transform(step.last_gap, stages.last_mean(), step.last_gap.begin(), std::minus<>());
   step.exponent = -1.0 / 16;
+  step.safety = 0.6;  // Fewer steps for the same error than 0.7 to 0.9, which see a quarter of them rejected.
+  step.is_fickle = true;
   step.error = [fifth, third, h = field.h](const std::vector<Expr>&, const Norm& norm) {
     const Expr high = norm(fifth);
     return abs((h * h) * high * (high * rough_power(fma(norm(third), 0.01, high), -1)));

@@ -20,6 +20,7 @@ struct Field {
   /// Compile the rates once, not once a stage: for a large model. `start_rates` must be consecutive
   /// variables.
   bool staged = false;
+  bool has_guards = false;
 };
 
 /// A kernel to run before the step's results are read.
@@ -37,6 +38,15 @@ struct Step {
   /// The squared error, given the rates at the end. Empty if the method has no estimate.
   std::function<Expr(const std::vector<Expr>& end_rates, const Norm& norm)> error;
   double exponent = 0;  // The step should change by the squared error to this power.
+
+  double safety = 0.8;
+  /// The estimate dips by chance, so a step should grow only as far as two steps in a row suggest.
+  bool is_fickle = false;
+
+  /// How far the rates of two inner stages are from those of the cubic through the step's ends, but for the
+  /// share of the end rates, which `wobble_weights` gives. Empty if the method is no better than that cubic.
+  std::vector<std::vector<Expr>> wobbles;
+  std::vector<double> wobble_weights;
 
   /// The last stage is at the end of the step too. How far its rates are from the end's, over `last_gap`, is
   /// the step times the fastest rate of decay.

@@ -11,12 +11,16 @@ class Judge {
  public:
   Judge(Plan& plan, const Step& step) : plan_(plan), step_(step) {
     for (std::size_t i = 0; i < ends_.size(); ++i) {
-      const Tracked& state = plan.tracked[i];
+      Tracked& state = plan.tracked[i];
+      if (state.is_integral) {
+        ends_[i] = select(state.open, ends_[i], state.variable);
+      } else {
+        state.end = kept(step.end[i]);
+      }
       if (plan.settings.fixed_step > 0 && !state.is_integral) {
         ends_[i] = select(equal(frame_.planned_for, t1_), state.planned, ends_[i]);
       }
       at_end_.set(state.variable, ends_[i]);
-      out_.set(state.end, ends_[i]);
     }
     at_end_.set(t_, t1_);
     ticked_ = at_end_;
@@ -62,6 +66,16 @@ class Judge {
  private:
   static constexpr double worth_reviewing = 500;  // Steps still to go.
 
+  /// A result of the step, as the kernels that follow this one can read it. A staged step has stored its
+  /// parts.
+  Expr kept(Expr x) {
+    if (plan_.field.staged)
+      return expr::Substitution(std::span(&frame_.h, 1), std::span(&frame_.tried, 1))(x);
+    const Expr variable = plan_.graph.variable(expr::Pace::tick);
+    out_.set(variable, x);
+    return variable;
+  }
+
   /// Relative to what is allowed, and NaN if the step left a function's domain.
   Expr squared_error() {
     Expr error = plan_.graph.constant(0);
@@ -81,18 +95,11 @@ class Judge {
     error = error +
             step_.error(end_rates_, [&](const std::vector<Expr>& errors) { return norm(errors, weights); });
     for (std::size_t i = 0; i < step_.last_gap.size() && i < plan_.system.states.size(); ++i) {
-      out_.set(plan_.tracked[i].last_gap, step_.last_gap[i]);
-      out_.set(plan_.tracked[i].last_rate, step_.last_rates[i]);
+      plan_.tracked[i].last_gap = kept(step_.last_gap[i]);
+      plan_.tracked[i].last_rate = kept(step_.last_rates[i]);
     }
 
-    expr::Substitution middle;
-    middle.set(t_, fma(h_, 0.5, t_));
-    for (std::size_t i = 0; i < ends_.size(); ++i) {
-      const Expr turn = start_slopes()[i] - (step_.end_slopes.empty() ? end_rates_ : step_.end_slopes)[i];
-      middle.set(plan_.tracked[i].variable,
-                 fma(0.125 * h_, turn, 0.5 * (plan_.tracked[i].variable + ends_[i])));
-    }
-    const Expr coarse = coarseness(plan_, middle, end_);
+    const Expr coarse = coarseness(plan_, inside(0.5), end_);
     return coarse.is(0) ? error : greater(pow(lesser(coarse, 1e3), -1 / step_.exponent), error);
   }
 
@@ -104,7 +111,7 @@ class Judge {
       const Tracked& state = plan_.tracked[i];
       Expr ratio = times(errors[i], weights[i]);
       // An integral that is lost takes its measure with it, but not the run.
-      if (state.is_integral) ratio = select(is_nan(state.variable), 0, ratio);
+      if (state.is_integral) ratio = select(state.open & equal(state.variable, state.variable), ratio, 0);
       if (first) ratios_.push_back(abs(ratio));
       Expr& sum = sums[errors.size() > 8 ? i % 4 : 0];
       sum = add_product(ratio, ratio, sum);
@@ -113,9 +120,6 @@ class Judge {
   }
 
   Expr grown_size(std::size_t i) const { return greater(abs(ends_[i]), plan_.tracked[i].size); }
-  const std::vector<Expr>& start_slopes() const {
-    return step_.start_slopes.empty() ? plan_.field.start_rates : step_.start_slopes;
-  }
 
   /// The end of a followed value, and the inner points of its hull.
   std::array<Expr, 3> trace(const Followed& followed) {
@@ -137,6 +141,49 @@ class Judge {
     return {end, early, late};
   }
 
+  /// What a cubic misses of a value: some because the states follow no cubic, and some because it is not
+  /// linear.
+  Expr wobble(const Watched& band) {
+    Expr off = plan_.graph.constant(0);
+    if (!plan_.is_adaptive()) return off;
+    for (std::size_t k = 0; k < step_.wobbles.size(); ++k) {
+      std::vector<Expr> errors = step_.wobbles[k];
+      for (std::size_t i = 0; i < errors.size(); ++i)
+        errors[i] = add_product(step_.wobble_weights[k], end_rates_[i], errors[i]);
+      const Expr own = plan_.change(band.smooth, errors);
+      if (!own.is(0)) off = greater(h_ * abs(own), off);
+    }
+    // Between close ticks, the load on a contact bends too little to be worth two more evaluations of the
+    // rates.
+    if (plan_.is_linear(band.smooth) || (band.is_load && plan_.settings.method == Method::rk4)) return off;
+    for (const double share : {0.3, 0.7}) {
+      const Expr cubic =
+          hermite(share, band.start, out_[band.start_rise], out_[band.end], out_[band.end_rise]);
+      off = greater(4 * abs(inside(share)(band.value) - cubic), off);
+    }
+    return off;
+  }
+
+  static Expr hermite(double s, Expr start, Expr start_rise, Expr end, Expr end_rise) {
+    const Expr chord = fma(end - start, s * s * (3 - 2 * s), start);
+    return add_product(start_rise, s * (1 - s) * (1 - s), add_product(end_rise, -s * s * (1 - s), chord));
+  }
+
+  /// Restates an expression part of the way through the step, on the cubics through the states' ends.
+  expr::Rewriter& inside(double share) {
+    const auto [found, is_new] = inside_.try_emplace(share);
+    expr::Substitution& there = found->second;
+    if (!is_new) return there;
+    there.set(t_, fma(h_, share, t_));
+    const bool dense = !step_.start_slopes.empty();
+    for (std::size_t i = 0; i < ends_.size(); ++i) {
+      const Expr x = plan_.tracked[i].variable;
+      there.set(x, hermite(share, x, times(h_, (dense ? step_.start_slopes : plan_.field.start_rates)[i]),
+                           ends_[i], times(h_, (dense ? step_.end_slopes : end_rates_)[i])));
+    }
+    return there;
+  }
+
   /// Whether the step crossed a guard, or may hide a crossing or a new peak.
   Expr doubtful() {
     Expr doubt = no_;
@@ -146,9 +193,14 @@ class Judge {
     };
     for (const Watched& band : plan_.watched) {
       const auto [end, early, late] = trace(band);
-      add(band.needed & ((lesser(lesser(early, late), end) <= band.low) |
-                         (greater(greater(early, late), end) >= band.high)),
-          band.origin);
+      Expr least = lesser(lesser(early, late), end);
+      Expr most = greater(greater(early, late), end);
+      if (const Expr off = wobble(band); !off.is(0)) {
+        out_.set(band.wobble, off);
+        least = lesser(fma(early + late, 0.5, -off), least);
+        most = greater(fma(early + late, 0.5, off), most);
+      }
+      add(band.needed & ((least <= band.low) | (most >= band.high)), band.origin);
     }
     for (const Climbed& peak : plan_.climbed) {
       const auto [end, early, late] = trace(peak);
@@ -179,10 +231,10 @@ class Judge {
 
     const Expr whole = select(peeking, frame_.deferred, h_);
     const Expr next = time_of(out_[frame_.sample]);
-    const Expr inside = (stands | (active_ & peeking)) & (next * (1 + rounding) < t_ + whole);
-    out_.set(frame_.deferred, select(inside, whole, 0));
-    detour_ = select(inside, greater(next - t_, 0), whole);
-    return inside;
+    const Expr waits = (stands | (active_ & peeking)) & (next * (1 + rounding) < t_ + whole);
+    out_.set(frame_.deferred, select(waits, whole, 0));
+    detour_ = select(waits, greater(next - t_, 0), whole);
+    return waits;
   }
 
   /// Runs the clocks that are due, and gives the condition that they made an instant that needs settling.
@@ -231,9 +283,14 @@ class Judge {
 
   void choose_step(Expr error, Expr accurate, Expr counted, Expr detours) {
     if (plan_.is_adaptive()) {
-      const Expr fitting = h_ * clamp(0.85 * rough_power(error, step_.exponent), 0.2, 8);
+      Expr fitting = h_ * clamp(step_.safety * rough_power(error, step_.exponent), 0.2, 8);
       // A step that something else cut short says little about how long one may be.
       const Expr keeps = (accurate & (h_ < frame_.natural)) | holds(frame_.landing);
+      if (step_.is_fickle) {
+        out_.set_if(counted & accurate & !keeps, frame_.fitting,
+                    select(fitting < 4 * h_, fitting, expr::infinity));
+        fitting = lesser(frame_.fitting, fitting);
+      }
       out_.set_if(counted, frame_.natural,
                   select(keeps, greater(fitting, greater(frame_.natural, h_)), fitting));
     }
@@ -276,8 +333,10 @@ class Judge {
   std::vector<Expr> end_rates_;
   std::vector<Expr> ratios_;
   std::vector<std::pair<Expr, int>> doubts_;
+  std::map<double, expr::Substitution> inside_;
   Expr detour_;
-  kernel::Source source_{.hot = true};
+  // Short loops let a small model's blocks overlap. A large one has enough to do at once within a block.
+  kernel::Source source_{.loop_length = plan_.field.staged ? 150U : 34U};
 };
 
 }  // namespace

@@ -12,8 +12,31 @@ namespace {
 bool moves(Expr x) { return !x.empty() && x.pace() == Pace::continuous; }
 bool is_kink(Op op) { return op == Op::abs || op == Op::min || op == Op::max; }
 
-bool is_fmod(Expr x) { return x.op() == Op::call && x.value() == static_cast<double>(expr::Function::fmod); }
-Expr spelt_out_fmod(Expr x) { return x.arg(0) - x.arg(1) * trunc(x.arg(0) / x.arg(1)); }
+bool calls(Expr x, expr::Function function) {
+  return x.op() == Op::call && x.value() == static_cast<double>(function);
+}
+
+/// What is left of a product without one of its factors; empty if it has no such factor.
+Expr without_factor(Expr product, Expr factor, int depth = 8) {
+  if (product.same(factor)) return product.graph->constant(1);
+  const Op op = product.op();
+  if (depth == 0 || (op != Op::mul && op != Op::div && op != Op::neg)) return {};
+  if (const Expr rest = without_factor(product.arg(0), factor, depth - 1); !rest.empty())
+    return product.with({rest, product.arg(1)});
+  const Expr rest = op == Op::mul ? without_factor(product.arg(1), factor, depth - 1) : Expr{};
+  return rest.empty() ? rest : product.arg(0) * rest;
+}
+
+/// A jump that goes by another name, restated with the usual ones; empty for any other node.
+Expr spelt_out(Expr x) {
+  const Expr a = x.arg(0);
+  const Expr b = x.arg(1);
+  if (calls(x, expr::Function::fmod)) return a - b * trunc(a / b);
+  if (x.op() != Op::div) return {};
+  const Expr inner = b.op() == Op::abs ? b.arg(0) : b;
+  const Expr rest = without_factor(a, b.op() == Op::abs ? inner : abs(b));
+  return rest.empty() ? rest : rest * sign(inner);
+}
 
 }  // namespace
 
@@ -34,7 +57,8 @@ Switches::Switches(expr::Memory& memory)
         const Op op = node.op();
         if (op == Op::select) return defined_past_root(node, args);
         const bool jumps = node.is_condition() || op == Op::sign || op == Op::floor || op == Op::turns ||
-                           op == Op::friction || is_fmod(node);
+                           op == Op::friction || calls(node, expr::Function::atan2) ||
+                           !spelt_out(node).empty();
         return jumps ? all_(node) : node.with(args);
       }),
       partial_([](Expr node) { return is_partial(node) && moves(node); }) {}
@@ -83,7 +107,11 @@ Expr Switches::frozen(Expr node, const expr::Rewriter::Args& args) {
     default:
       break;
   }
-  if (is_fmod(node)) return all_(spelt_out_fmod(node));
+  if (const Expr plain = spelt_out(node); !plain.empty()) return all_(plain);
+  if (calls(node, expr::Function::atan2)) {  // Each half of the plane carries on smoothly past its edge.
+    const Expr half_turn = select(side(a, true) < 0, -std::numbers::pi, std::numbers::pi);
+    return select(side(b, false) < 0, node.with({-a, -b}) + half_turn, node.with(args));
+  }
   if (!is_partial(node)) return node.with(args);
   // As in sqrt(abs(x)): a kink held a little past its root would leave the domain.
   expr::Rewriter::Args inside;

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <bit>
 #include <boost/align/aligned_allocator.hpp>
-#include <cstdlib>
 #include <utility>
 
 namespace uq::sim {
@@ -17,8 +16,8 @@ class Tile {
       : program_(program), client_(client), stride_(static_cast<std::int64_t>(program.slots | 1) * lanes_) {
     // Enough blocks for their chains of operations to overlap, and few enough to stay in the first-level
     // cache.
-    const std::size_t cache = std::getenv("UQ_CACHE") ? std::atoi(std::getenv("UQ_CACHE")) : 8000;
-    const std::size_t fitting = std::clamp<std::size_t>(cache / stride_, 1, 64 / lanes_);
+    constexpr std::size_t cached_numbers = 12000;  // Half of a block's slots are seldom touched.
+    const std::size_t fitting = std::clamp<std::size_t>(cached_numbers / stride_, 1, 12);
     blocks_.resize(std::min(fitting, (width + lanes_ - 1) / lanes_));
     memory_.resize(blocks_.size() * stride_);
     rings_.resize(blocks_.size() * lanes_ * program.plan.system.memory_size);
@@ -43,7 +42,7 @@ class Tile {
     exchange_due();
 
     std::uint64_t lane_steps = 0;
-    const std::uint64_t patience = std::max(1, 200000 / program_.slots);
+    const std::uint64_t patience = 1 + 4000000 / memory_.size();
     for (std::uint64_t next_check = patience; !blocks_.empty(); ++round_) {
       lane_steps += blocks_.size() * lanes_;
       for (std::uint64_t signals = step(); signals != 0; signals &= signals - 1)
