@@ -7,6 +7,7 @@
 #include <numbers>
 
 #include "ensemble/engine.hpp"
+#include "ensemble/spread.hpp"
 #include "measure/columns.hpp"
 
 namespace uq::ensemble {
@@ -55,6 +56,15 @@ std::vector<model::Logged> logged_channels(std::span<const bench::Recording> run
     }
   }
   return logged;
+}
+
+bench::Recording names_and_units(const std::vector<model::Logged>& logged) {
+  bench::Recording empty;
+  for (const auto& [name, dimension] : logged) {
+    empty.channels.push_back(
+        {name, {}, dimension ? std::optional(units::Unit{.dimension = *dimension}) : std::nullopt});
+  }
+  return empty;
 }
 
 std::vector<double> row_of(const Rows& rows, Eigen::Index row) {
@@ -242,6 +252,18 @@ const std::vector<std::string>& Recorded::notes() const { return compiled_->note
 
 std::vector<Outputs> Recorded::measure(std::span<const bench::Recording> runs, const Rows& rows,
                                        const RecordedOptions& options) const {
+  if (!compiled_->model.states.empty() && !runs.empty() && worth_spreading(rows)) {
+    const Order order{.model = compiled_->model,
+                      .request = compiled_->request,
+                      .channels = {names_and_units(compiled_->logged)},
+                      .logs = {runs.begin(), runs.end()},
+                      .from = options.from,
+                      .duration = options.duration,
+                      .threads = options.threads,
+                      .sample_times = options.sample_times,
+                      .mark_probes = options.mark_probes};
+    return spread(order, rows, [&](const Rows& share) { return measure(runs, share, options); });
+  }
   std::vector<Outputs> outputs(runs.size());
   const Job job{.rows = &rows,
                 .threads = options.threads,

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "ensemble/engine.hpp"
+#include "ensemble/spread.hpp"
 #include "model/lower.hpp"
 #include "sim/dynamics.hpp"
 #include "spec/external.hpp"
@@ -15,7 +16,7 @@ namespace {
 using sim::Method;
 
 /// Errors add up over a run's steps, so each step aims lower than the results do.
-double step_tolerance(double tolerance) { return std::max(0.1 * tolerance, 1e-15); }
+double step_tolerance(double tolerance) { return std::max(0.3 * tolerance, 1e-15); }
 
 model::System lower(const spec::Model& model, const Request& request) {
   return model::lower(model, {request.inputs, request.probes, request.replay});
@@ -212,7 +213,21 @@ Simulator::Simulator(const spec::Model& model, const Request& request)
 const Checked& Simulator::checked() const { return compiled_->checked; }
 
 Outputs Simulator::run(const Rows& rows, const RunOptions& options) const {
-  return compiled_->run(compiled_->engine, rows, options);
+  const Compiled& own = *compiled_;
+  // A static model's row costs less to work out than to send.
+  if (own.model.states.empty() || options.profile || !worth_spreading(rows))
+    return own.run(own.engine, rows, options);
+  const Order order{.model = own.model,
+                    .request = own.request,
+                    .replay = options.replay == nullptr ? Replay{} : *options.replay,
+                    .duration = options.duration,
+                    .tolerance = options.tolerance,
+                    .seed = options.seed,
+                    .threads = options.threads,
+                    .sample_times = options.sample_times,
+                    .mark_probes = options.mark_probes};
+  return std::move(
+      spread(order, rows, [&](const Rows& share) { return std::vector{run(share, options)}; })[0]);
 }
 
 Accuracy Simulator::check_accuracy(const Rows& rows, const RunOptions& options) const {

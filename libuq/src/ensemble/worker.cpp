@@ -7,24 +7,32 @@ namespace uq::ensemble {
 
 using sim::Lane;
 
-void Tally::add(const Tally& other) {
-  for (const auto count : {&Effort::steps, &Effort::rejections, &Effort::searches, &Effort::ticks,
-                           &Effort::switches, &Effort::stiff_runs, &Effort::lane_steps}) {
-    effort.*count += other.effort.*count;
-  }
-  for (const Effort::Limit& limit : other.effort.limits) add_limit(limit);
-  if (other.failure && (!failure || other.failure->row < failure->row)) failure = other.failure;
-  for_next_method.insert(for_next_method.end(), other.for_next_method.begin(), other.for_next_method.end());
-  for_own_sizes.insert(for_own_sizes.end(), other.for_own_sizes.begin(), other.for_own_sizes.end());
-}
+namespace {
 
-void Tally::add_limit(const Effort::Limit& limit) {
-  const auto found = std::ranges::find(effort.limits, limit.what, &Effort::Limit::what);
-  if (found == effort.limits.end()) {
-    effort.limits.push_back(limit);
+void add_limit(Effort& total, const Effort::Limit& limit) {
+  const auto found = std::ranges::find(total.limits, limit.what, &Effort::Limit::what);
+  if (found == total.limits.end()) {
+    total.limits.push_back(limit);
   } else {
     found->steps += limit.steps;
   }
+}
+
+}  // namespace
+
+void add_effort(Effort& total, const Effort& more) {
+  for (const auto count : {&Effort::steps, &Effort::rejections, &Effort::searches, &Effort::ticks,
+                           &Effort::switches, &Effort::stiff_runs, &Effort::lane_steps}) {
+    total.*count += more.*count;
+  }
+  for (const Effort::Limit& limit : more.limits) add_limit(total, limit);
+}
+
+void Tally::add(const Tally& other) {
+  add_effort(effort, other.effort);
+  if (other.failure && (!failure || other.failure->row < failure->row)) failure = other.failure;
+  for_next_method.insert(for_next_method.end(), other.for_next_method.begin(), other.for_next_method.end());
+  for_own_sizes.insert(for_own_sizes.end(), other.for_own_sizes.begin(), other.for_own_sizes.end());
 }
 
 Worker::Worker(Round& round, bool reports) : round_(round), reports_(reports) {
@@ -90,7 +98,7 @@ void Worker::load(std::size_t run, Lane lane) {
 }
 
 void Worker::store(std::size_t run, Lane lane) {
-  add_effort(lane);
+  count_effort(lane);
   const double outcome = lane[plan_.frame.outcome];
   if (outcome == sim::wants_next_method || outcome == sim::wants_own_sizes) {
     (outcome == sim::wants_next_method ? tally.for_next_method : tally.for_own_sizes).push_back(run);
@@ -114,7 +122,7 @@ void Worker::store(std::size_t run, Lane lane) {
   store_extras(outputs, row, lane);
 }
 
-void Worker::add_effort(Lane lane) {
+void Worker::count_effort(Lane lane) {
   if (plan_.system.is_static) return;
   const auto count = [&](expr::Expr variable) {
     return static_cast<std::uint64_t>(static_cast<std::int64_t>(lane[variable]));
@@ -220,7 +228,7 @@ std::vector<std::string> Worker::news(Lane lane) {
 
 void Worker::stepped(Lane lane) {
   const auto blamed = static_cast<int>(lane[plan_.frame.blame]);
-  if (blamed >= 0) tally.add_limit({plan_.origins[blamed].what, plan_.origins[blamed].where, 1});
+  if (blamed >= 0) add_limit(tally.effort, {plan_.origins[blamed].what, plan_.origins[blamed].where, 1});
 }
 
 }  // namespace uq::ensemble

@@ -32,7 +32,6 @@ struct Tally {
   std::vector<std::size_t> for_own_sizes;
 
   void add(const Tally& other);
-  void add_limit(const Effort::Limit& limit);
 };
 
 /// Feeds one tile, and files what comes out of it.
@@ -53,7 +52,7 @@ class Worker final : public sim::Client {
  private:
   /// A run's batch, and its row in the job's rows and in the batch's outputs.
   [[nodiscard]] std::pair<const Batch&, Eigen::Index> locate(std::size_t run) const;
-  void add_effort(sim::Lane lane);
+  void count_effort(sim::Lane lane);
   void store_failure(Eigen::Index row, Status status, sim::Lane lane);
   void store_extras(Outputs& outputs, Eigen::Index row, sim::Lane lane) const;
   [[nodiscard]] Moment moment(sim::Lane lane) const;
