@@ -15,10 +15,12 @@ namespace {
 constexpr double usual_patience = 24;
 constexpr double patience_unsized = 2000;
 
+int threads_for(const Job& job) { return job.threads > 0 ? job.threads : omp_get_max_threads(); }
+
 Tally run_round(Round& round) {
   const Job& job = round.job;
   const std::size_t lanes = round.program.lanes;
-  const std::size_t wanted = job.threads > 0 ? job.threads : omp_get_max_threads();
+  const std::size_t wanted = threads_for(job);
   const int threads = static_cast<int>(std::clamp<std::size_t>(round.count / lanes, 1, wanted));
   const std::size_t share = (round.count + threads - 1) / threads;
   round.chunk = std::clamp<std::size_t>(share / 16 / lanes, 1, 32) * lanes;
@@ -51,11 +53,12 @@ Engine::Engine(std::function<model::System()> lower, std::vector<sim::Method> me
 
 Engine::~Engine() = default;
 
-const sim::Program* Engine::program(std::size_t method, bool explains) const {
+const sim::Program* Engine::program(std::size_t method, const Job& job) const {
   const std::scoped_lock lock(mutex_);
-  const std::pair key{method, explains};
+  const std::pair key{method, job.profile};
   if (!programs_.contains(key)) {
-    programs_[key] = sim::Program::compile(lower_(), {methods_[method], fixed_step_, explains});
+    programs_[key] =
+        sim::Program::compile(lower_(), {methods_[method], fixed_step_, threads_for(job), job.profile});
   }
   if (method == 0 && programs_[key] == nullptr) {
     throw InputError({}, "the model is too large and densely coupled for the stepper 'rosenbrock4'",
@@ -65,7 +68,7 @@ const sim::Program* Engine::program(std::size_t method, bool explains) const {
 }
 
 void Engine::shape(Outputs& outputs, Eigen::Index runs, const Job& job) const {
-  const model::System& system = program(0, job.profile)->plan.system;
+  const model::System& system = program(0, job)->plan.system;
   const auto unknown = [](Eigen::Index rows, Eigen::Index columns) {
     return Eigen::MatrixXd::Constant(rows, columns, expr::not_a_number);
   };
@@ -94,13 +97,13 @@ void Engine::run(const Job& job) const {
   while (!attempts.empty()) {
     Attempt attempt = std::move(attempts.back());
     attempts.pop_back();
-    if (program(attempt.method, job.profile) == nullptr) {
+    if (program(attempt.method, job) == nullptr) {
       --attempt.method;
       attempt.is_last = true;
     }
     const bool is_last = attempt.is_last || attempt.method + 1 == methods_.size();
     Round round{.job = job,
-                .program = *program(attempt.method, job.profile),
+                .program = *program(attempt.method, job),
                 .runs = attempt.runs,
                 .count = attempt.runs.empty() ? job.runs() : attempt.runs.size(),
                 .assumes_sizes = attempt.assumes_sizes,

@@ -30,7 +30,7 @@ class Engine {
   void run(const Job& job) const;
 
  private:
-  [[nodiscard]] const sim::Program* program(std::size_t method, bool explains) const;
+  [[nodiscard]] const sim::Program* program(std::size_t method, const Job& job) const;
 
   std::function<model::System()> lower_;
   std::vector<sim::Method> methods_;

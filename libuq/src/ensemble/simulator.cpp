@@ -180,6 +180,7 @@ struct Simulator::Compiled {
                   .batches = {{&outputs, 0, options.duration, table.data()}},
                   .rows_each = 1,
                   .step_tolerance = 1e-3,
+                  .threads = options.threads,
                   .progress = {{}, options.progress.cancel},
                   .sizes = &found};
     with.shape(outputs, 1, job);

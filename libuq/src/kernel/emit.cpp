@@ -42,9 +42,14 @@ class Emitter {
   Emitter(const Emitter&) = delete;
   Emitter& operator=(const Emitter&) = delete;
 
-  void kernel(const Source& source) {
+  /// The function runs these loops, after a call to `earlier` if that is not null.
+  Value kernel(const Source& source, std::span<const Schedule::Loop> loops, Value earlier) {
+    std::array<Value, 3> arguments{};
+    LLVMGetParams(function_, arguments.data());
+    if (earlier != nullptr)
+      LLVMBuildCall2(b_, LLVMGlobalGetValueType(earlier), earlier, arguments.data(), 3, "");
     Value signals = integer(0);
-    for (const Schedule::Loop& tasks : schedule_.loops) {
+    for (const Schedule::Loop& tasks : loops) {
       signals = over_blocks([&] {
         for (const Schedule::Task& task : tasks) perform(task);
         if (&tasks != &schedule_.loops.back()) return Value{};
@@ -53,6 +58,7 @@ class Emitter {
       });
     }
     LLVMBuildRet(b_, signals);
+    return function_;
   }
 
  private:
@@ -291,7 +297,16 @@ class Emitter {
 
 void emit(LLVMModuleRef module, const std::string& name, const Source& source, const Schedule& schedule,
           const Target& target) {
-  Emitter(module, name, schedule, target).kernel(source);
+  // Allocating registers takes more than linear time, so a long kernel is a chain of functions.
+  constexpr std::size_t most_tasks = 400;
+  Value earlier = nullptr;
+  for (auto first = schedule.loops.begin(), end = first; first != schedule.loops.end(); first = end) {
+    for (std::size_t tasks = 0; end != schedule.loops.end() && tasks < most_tasks; ++end)
+      tasks += end->size();
+    if (earlier != nullptr) LLVMSetLinkage(earlier, LLVMInternalLinkage);
+    earlier = Emitter(module, end == schedule.loops.end() ? name : "", schedule, target)
+                  .kernel(source, {first, end}, earlier);
+  }
 }
 
 }  // namespace uq::kernel

@@ -24,20 +24,63 @@ void throw_if(LLVMErrorRef error) {
   throw std::runtime_error(std::string("LLVM could not compile the model: ") + text.get());
 }
 
+template <typename Pointer, void (*Dispose)(Pointer)>
+using Owned =
+    std::unique_ptr<std::remove_pointer_t<Pointer>, std::integral_constant<void (*)(Pointer), Dispose>>;
+
 LLVMTargetMachineRef make_machine(const Target& target) {
   static std::once_flag once;
   std::call_once(once, [] {
     LLVMInitializeNativeTarget();
     LLVMInitializeNativeAsmPrinter();
   });
-  const std::unique_ptr<char, decltype(&LLVMDisposeMessage)> triple(LLVMGetDefaultTargetTriple(),
-                                                                    LLVMDisposeMessage);
+  const Owned<char*, LLVMDisposeMessage> triple(LLVMGetDefaultTargetTriple());
   LLVMTargetRef family = nullptr;
   if (LLVMGetTargetFromTriple(triple.get(), &family, nullptr) != 0) {
     throw std::runtime_error("LLVM has no back end for this processor");
   }
   return LLVMCreateTargetMachine(family, triple.get(), target.cpu.c_str(), target.features.c_str(),
                                  LLVMCodeGenLevelLess, LLVMRelocPIC, LLVMCodeModelSmall);
+}
+
+std::string name_of(std::size_t kernel) { return "kernel" + std::to_string(kernel); }
+
+/// Kernels that one thread compiles.
+struct Share {
+  std::vector<std::size_t> kernels;
+  std::size_t tasks = 0;
+  Owned<LLVMMemoryBufferRef, LLVMDisposeMemoryBuffer> object;
+};
+
+/// Longest first, each to the share that has least so far.
+std::vector<Share> share_out(const std::vector<Schedule>& schedules, std::size_t threads) {
+  std::vector<std::pair<std::size_t, std::size_t>> sizes;
+  for (const Schedule& schedule : schedules) {
+    sizes.emplace_back(0, sizes.size());
+    for (const Schedule::Loop& loop : schedule.loops) sizes.back().first += loop.size();
+  }
+  std::ranges::sort(sizes, std::greater<>());
+  std::vector<Share> shares(std::min(threads, schedules.size()));
+  for (const auto& [tasks, kernel] : sizes) {
+    Share& least = *std::ranges::min_element(shares, {}, &Share::tasks);
+    least.kernels.push_back(kernel);
+    least.tasks += tasks + 1;
+  }
+  return shares;
+}
+
+void compile(Share& share, const std::vector<Source>& sources, const std::vector<Schedule>& schedules,
+             const Target& target) {
+  const Owned<LLVMTargetMachineRef, LLVMDisposeTargetMachine> machine(make_machine(target));
+  const Owned<LLVMContextRef, LLVMContextDispose> context(LLVMContextCreate());
+  LLVMModuleRef module = LLVMModuleCreateWithNameInContext("uq", context.get());  // The context owns it.
+  for (const std::size_t i : share.kernels) emit(module, name_of(i), sources[i], schedules[i], target);
+  char* message = nullptr;
+  LLVMMemoryBufferRef object = nullptr;
+  if (LLVMTargetMachineEmitToMemoryBuffer(machine.get(), module, LLVMObjectFile, &message, &object) != 0) {
+    throw_if(LLVMCreateStringError(Owned<char*, LLVMDisposeMessage>(message).get()));
+  }
+  share.object.reset(object);
 }
 
 /// Spells out every function, and drops stores that change nothing.
@@ -71,25 +114,33 @@ struct Library::Code {
   LLVMOrcLLJITRef jit = nullptr;
 };
 
-Library::Library(expr::Graph& graph, std::vector<Source> sources, const Target& target)
+Library::Library(expr::Graph& graph, std::vector<Source> sources, const Target& target, int threads)
     : code_(std::make_unique<Code>(target)) {
-  LLVMOrcThreadSafeContextRef context = LLVMOrcCreateNewThreadSafeContext();
-  LLVMModuleRef module = LLVMModuleCreateWithNameInContext("uq", LLVMOrcThreadSafeContextGetContext(context));
-  LLVMSetDataLayout(module, LLVMOrcLLJITGetDataLayoutStr(code_->jit));
   expr::Rewriter inlined = inline_maths(target);
-  const auto name = [](std::size_t i) { return "kernel" + std::to_string(i); };
-  for (std::size_t i = 0; i < sources.size(); ++i) {
-    prepare(sources[i], inlined);
-    const Schedule loops = schedule(graph, sources[i]);
-    slots_ = std::max(slots_, loops.slots);
-    emit(module, name(i), sources[i], loops, target);
+  std::vector<Schedule> schedules;
+  for (Source& source : sources) {
+    prepare(source, inlined);
+    slots_ = std::max(slots_, schedules.emplace_back(schedule(graph, source)).slots);
   }
-  LLVMOrcThreadSafeModuleRef shared = LLVMOrcCreateNewThreadSafeModule(module, context);
-  LLVMOrcDisposeThreadSafeContext(context);
-  throw_if(LLVMOrcLLJITAddLLVMIRModule(code_->jit, LLVMOrcLLJITGetMainJITDylib(code_->jit), shared));
+  constexpr int most_threads = 4;  // Each pays to set LLVM up, and the longest kernel is a third of the work.
+  std::vector<Share> shares = share_out(schedules, std::clamp(threads, 1, most_threads));
+  std::vector<std::exception_ptr> thrown(shares.size());
+#pragma omp parallel for num_threads(shares.size()) if (shares.size() > 1)
+  for (std::size_t i = 0; i < shares.size(); ++i) {
+    try {
+      compile(shares[i], sources, schedules, target);
+    } catch (...) {
+      thrown[i] = std::current_exception();
+    }
+  }
+  for (std::size_t i = 0; i < shares.size(); ++i) {
+    if (thrown[i]) std::rethrow_exception(thrown[i]);
+    throw_if(LLVMOrcLLJITAddObjectFile(code_->jit, LLVMOrcLLJITGetMainJITDylib(code_->jit),
+                                       shares[i].object.release()));
+  }
   for (std::size_t i = 0; i < sources.size(); ++i) {
     LLVMOrcExecutorAddress found = 0;
-    throw_if(LLVMOrcLLJITLookup(code_->jit, &found, name(i).c_str()));
+    throw_if(LLVMOrcLLJITLookup(code_->jit, &found, name_of(i).c_str()));
     functions_.push_back(std::bit_cast<Function>(found));
   }
 }

@@ -44,7 +44,7 @@ inline double address(const double* place) {
 class Library {
  public:
   /// Adds nodes to the graph, but does not refer to it afterwards.
-  Library(expr::Graph& graph, std::vector<Source> sources, const Target& target);
+  Library(expr::Graph& graph, std::vector<Source> sources, const Target& target, int threads = 1);
   ~Library();
   Library(const Library&) = delete;
   Library& operator=(const Library&) = delete;

@@ -63,8 +63,8 @@ class Order {
     places_.emplace_back(&place, index);
   }
 
-  std::unique_ptr<kernel::Library> compile(expr::Graph& graph, const kernel::Target& target) {
-    auto library = std::make_unique<kernel::Library>(graph, std::move(sources_), target);
+  std::unique_ptr<kernel::Library> compile(expr::Graph& graph, const kernel::Target& target, int threads) {
+    auto library = std::make_unique<kernel::Library>(graph, std::move(sources_), target, threads);
     for (const auto& [place, index] : places_) *place = (*library)[index];
     return library;
   }
@@ -129,7 +129,7 @@ bool Program::build() {
   scales = plan.readings.scales(plan.each(&Tracked::variable), plan.each(&Tracked::size));
 
   const kernel::Target target = kernel::Target::host();
-  library_ = order.compile(plan.graph, target);
+  library_ = order.compile(plan.graph, target, plan.settings.threads);
   lanes = target.lanes;
   slots = library_->slots();
   return true;
