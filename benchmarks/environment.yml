@@ -11,7 +11,8 @@ dependencies:
   - scipy
   - emcee
   - salib
-  - openturns
+  - openturns=1.26
+  - dlib-cpp=20.0.0   # OpenTURNS 1.26 links against this exact version.
   - pandas
   - pyarrow
   - h5py
