@@ -2,6 +2,9 @@
 function(uq_compile_options target)
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off
                                            $<$<BOOL:${UQ_WERROR}>:-Werror>)
+  if(UQ_UNITY AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+    target_compile_options(${target} PRIVATE -Wno-subobject-linkage)  # GCC takes an included source for a header.
+  endif()
   set_target_properties(${target} PROPERTIES UNITY_BUILD ${UQ_UNITY} UNITY_BUILD_MODE GROUP)
 endfunction()
 
