@@ -2,11 +2,11 @@
 
 import json
 import math
+import resource
 import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable
 from pathlib import Path
 
@@ -44,29 +44,35 @@ def with_openturns(level_size: int) -> Method:
     return run
 
 
+def cpu_seconds() -> float:
+    own, children = resource.getrusage(resource.RUSAGE_SELF), resource.getrusage(resource.RUSAGE_CHILDREN)
+    return own.ru_utime + own.ru_stime + children.ru_utime + children.ru_stime
+
+
 def print_row(tool: str, method: Method) -> None:
     print(tool, file=sys.stderr)
     squares, evaluations, times = [], [], []
     for seed in range(1, SEEDS + 1):
-        began = time.perf_counter()
+        began = cpu_seconds()
         estimate, count = method(seed)
-        times.append(time.perf_counter() - began)
+        times.append(cpu_seconds() - began)
         squares.append((estimate / TRUTH - 1) ** 2)
         evaluations.append(count)
-    print(f"| {tool} | {100 * math.sqrt(statistics.mean(squares)):.1f} % | {statistics.mean(evaluations):,.0f} "
-          f"| {statistics.median(times):.3f} |", flush=True)
+    error = 100 * math.sqrt(statistics.mean(squares))
+    cost = statistics.mean(evaluations)
+    print(f"| {tool} | {error:.1f} % | {cost:,.0f} | {statistics.median(times):.3f} |")
 
 
 def main() -> None:
     ot.TBB.Disable()
     print("## Risk\n")
-    print(f"A sum of ten normals passes its limit with probability 1e-7. The error is the rms over {SEEDS} seeds, and "
-          "the time is their median. uq is timed as a whole command, and OpenTURNS inside Python, after its import. "
-          "`benchmarks/run risk`\n")
-    print("| Tool | Error | Evaluations | Seconds |\n|---|--:|--:|--:|")
+    print("A sum of ten normals passes its limit with probability 1e-7. The error is the rms over "
+          f"{SEEDS} seeds, and the time is their median. uq is timed as a whole command, and OpenTURNS "
+          "inside Python, after its import. `benchmarks/run risk`\n")
+    print("| Tool | Error | Evaluations | CPU seconds |\n|---|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as scratch:
         print_row("uq", with_uq(sys.argv[1], Path(scratch) / "results"))
-    for size in (3000, 50000):
+    for size in (3000, 120000):
         print_row(f"OpenTURNS, {size:,} a level", with_openturns(size))
 
 

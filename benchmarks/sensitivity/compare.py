@@ -2,10 +2,10 @@
 
 import json
 import math
+import resource
 import subprocess
 import sys
 import tempfile
-import time
 import warnings
 from collections.abc import Callable
 from pathlib import Path
@@ -128,12 +128,17 @@ def reach(method: Method, known: Array, target: float, size: int) -> tuple[int, 
         size *= 2
 
 
+def cpu_seconds() -> float:
+    """Of this process and its children, so that other work on the machine counts for little."""
+    return sum(sum(resource.getrusage(who)[:2]) for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
+
+
 def seconds(method: Method, size: int) -> float:
     times = []
     for _ in range(3):
-        began = time.perf_counter()
+        began = cpu_seconds()
         method(size, 1)
-        times.append(time.perf_counter() - began)
+        times.append(cpu_seconds() - began)
     return min(times)
 
 
@@ -141,7 +146,7 @@ def compare(name: str, known: Array, target: float, methods: dict[str, Method]) 
     ours = 0.0
     for tool, method in methods.items():
         print(name, tool, file=sys.stderr)
-        size, error = reach(method, known, target, 2 ** int(math.log2(2 / target)))
+        size, error = reach(method, known, target, 64)
         taken = seconds(method, size)
         ours = ours or taken
         print(f"| {name} | {tool} | {size:,} | {error:.1e} | {taken:.3f} | {taken / ours:.1f} |", flush=True)
@@ -151,11 +156,13 @@ def main() -> None:
     warnings.simplefilter("ignore")
     ot.TBB.Disable()
     print("## Sensitivity\n")
-    print(f"Each tool takes the smallest power of two whose rms error in the Sobol indices, over {SEEDS} seeds, "
-          "meets the target. uq is timed as a whole command, with its Shapley effects and intervals. The peers are "
-          "timed inside Python, after imports and compilation, and without intervals. "
-          "`benchmarks/run sensitivity`\n")
-    print("| Model and target | Tool | Base sample | Error | Seconds | Over uq |\n|---|---|--:|--:|--:|--:|")
+    print(f"Each tool takes the smallest power of two whose rms error in the Sobol indices, over {SEEDS} "
+          "seeds, meets the target. uq is timed as a whole command, with its Shapley effects and intervals; "
+          "on these smooth models it sharpens its sample on a Gauss grid. The peers use their sampling "
+          "estimators on Sobol points, and are timed inside Python, after imports and compilation, and "
+          "without intervals. `benchmarks/run sensitivity`\n")
+    print("| Model and target | Tool | Base sample | Error | CPU seconds | Over uq |")
+    print("|---|---|--:|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as scratch:
         out = Path(scratch) / "results"
         steps = pendulum_steps()

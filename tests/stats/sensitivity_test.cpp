@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "stats/ranking.hpp"
+#include "stats/sensitivity_grid.hpp"
 #include "support/catch.hpp"
 
 namespace sensitivity_test {
@@ -43,7 +44,8 @@ stats::Decomposition shares_of(const sampling::Sampler& sampler, const Function&
 void check_shares(const std::vector<results::Bracketed>& found, const std::vector<double>& known,
                   double margin) {
   REQUIRE(found.size() == known.size());
-  for (std::size_t i = 0; i < known.size(); ++i) CHECK(found[i].value == Approx(known[i]).margin(margin));
+  for (std::size_t i = 0; i < known.size(); ++i)
+    CHECK(found[i].value == Approx(known[i]).epsilon(0).margin(margin));
 }
 
 const double pi = std::numbers::pi;
@@ -72,6 +74,25 @@ TEST_CASE("Ishigami's indices match their closed forms") {
   check_shares(found.shapley, shapley, 0.015);
   check_shares(found.first, first, 0.015);
   check_shares(found.total, total, 0.015);
+}
+
+TEST_CASE("A grid sharpens a smooth output, and leaves one with a step that it misses") {
+  const auto sharpened = [](const sampling::Sampler& sampler, const Function& function) {
+    std::vector outputs{shares_of(sampler, function)};
+    stats::sharpen_on_grid(sampler, 8000, response_of(function), outputs);
+    return outputs.front().indices;
+  };
+  const results::Indices found = sharpened(alike(3, {Family::uniform, {}, -pi, pi}), ishigami);
+  const auto [shapley, first, total] = ishigami_shares();
+  check_shares(found.shapley, shapley, 1e-8);
+  check_shares(found.first, first, 1e-8);
+  check_shares(found.total, total, 1e-8);
+  // x0^2 has variance 2, and x0 x1 has 1.
+  check_shares(sharpened(alike(2, standard), [](const auto& x) { return x[0] * (x[0] + x[1]); }).shapley,
+               {5 / 6.0, 1 / 6.0}, 1e-8);
+  // No node lies within 0.03 of the middle. The step has variance 4 (0.04 - 0.04^2).
+  const auto stepped = [](const auto& x) { return x[0] + (std::abs(x[1] - 0.5) < 0.02 ? 2 : 0); };
+  check_shares(sharpened(alike(2, unit_range), stepped).total, {0.3517, 0.6483}, 0.02);
 }
 
 TEST_CASE("Intervals hold Ishigami's indices as often as they claim", "[.slow]") {

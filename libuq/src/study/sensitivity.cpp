@@ -6,7 +6,7 @@
 #include <cmath>
 
 #include "stats/ranking.hpp"
-#include "stats/sensitivity.hpp"
+#include "stats/sensitivity_grid.hpp"
 #include "study/cancellation.hpp"
 #include "study/drawn_model.hpp"
 
@@ -128,7 +128,7 @@ results::Sensitivity sensitivity(const spec::Experiment& experiment, const Sensi
   const auto measures = [&](Eigen::MatrixXd points, const Progress& progress) {
     return model.run(std::move(points), {.progress = progress}).measures;
   };
-  const auto parts =
+  auto parts =
       stats::decompose(design, result.machines, measures, options.progress.part("simulating", 0, 1 / whole));
   model.demand_a_finished_run();
   if (model.failed_runs() > 0) {
@@ -136,6 +136,7 @@ results::Sensitivity sensitivity(const spec::Experiment& experiment, const Sensi
         fmt::format("The solver failed on {} of {} runs, whose measures count as absent: {}.",
                     model.failed_runs(), model.evaluations(), model.first_failure()));
   }
+  if (!model.has_noise()) stats::sharpen_on_grid(model.sampler(), model.evaluations(), measures, parts);
   const double halved = (1 + halving_part) / whole;
   const stats::Narrowing narrowing = stats::narrowing(design, model.sampler().size(), side, measures,
                                                       options.progress.part("simulating", 1 / whole, halved));
