@@ -4,6 +4,7 @@
 #include <map>
 
 #include "cli/command.hpp"
+#include "cli/ranks.hpp"
 #include "text/suggest.hpp"
 #include "uq/error.hpp"
 
@@ -51,7 +52,7 @@ int dispatch(int argc, char** argv) {
 int main(int argc, char** argv) {
   std::signal(SIGXFSZ, SIG_IGN);  // A limit on file size then gives an error like a full disk, not a kill.
   try {
-    return uq::cli::dispatch(argc, argv);
+    return uq::cli::on_ranks([&] { return uq::cli::dispatch(argc, argv); });
   } catch (const uq::InputError& error) {
     std::cerr << "error: " << error.what() << '\n';
     return 2;
