@@ -8,7 +8,6 @@
 #include <cerrno>
 #include <cstdio>
 #include <system_error>
-#include <vector>
 
 #include "uq/error.hpp"
 
@@ -123,15 +122,9 @@ void Replacement::write(std::string_view bytes) const {
 }
 
 void Replacement::copy_target() const {
-  const Descriptor earlier(target_, O_RDONLY);
-  if (!earlier) fail_to("read", target_);
-  // Btrfs and XFS share the blocks and copy nothing.
-  constexpr std::size_t piece = std::size_t{1} << 30;
-  for (;;) {
-    const ssize_t copied = copy_file_range(earlier.number(), nullptr, file_.number(), nullptr, piece, 0);
-    if (copied == 0) return;
-    if (copied < 0 && errno != EINTR) fail_to("write", target_);
-  }
+  std::error_code error;
+  fs::copy_file(target_, path_, fs::copy_options::overwrite_existing, error);  // Into the same, locked, file.
+  if (error) throw std::system_error(error, "cannot write " + target_.string());
 }
 
 void Replacement::commit() {
