@@ -1,6 +1,7 @@
 """Times `uq calibrate` beside SciPy and emcee on one thread, and `uq diagnose` on two."""
 
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -37,7 +38,10 @@ def compare_least_squares(uq: str, folder: Path) -> None:
     file = Path(shutil.copy(SHARED / "studies/dfki_pendulum.toml", folder))
     timed(uq, "import", *logs, "--out", folder / "dfki_pendulum.h5", "--time", "time", "--channel",
           "angle=position:rad", "--channel", "speed=velocity:rad/s", "--channel", "torque=torque:N*m")
-    ours = [study(uq, "calibrate", file, "--threads", 1) for _ in range(REPEATS)]
+    with_others = min(study(uq, "calibrate", file, "--threads", 1)[0] for _ in range(REPEATS))
+    same_job = folder / "fitted_setup_alone.toml"
+    same_job.write_text(re.sub(r"\[setups\.(un)?seen\].*?\n\n", "", file.read_text(), flags=re.DOTALL))
+    ours = [study(uq, "calibrate", same_job, "--threads", 1) for _ in range(REPEATS)]
     whole = min(seconds for seconds, _ in ours)
     alone = min(summary["timing"]["fit"] for _, summary in ours)
     rms = ours[0][1]["setups"]["replayed"]["traces"]["theta"]["rms"]
@@ -47,8 +51,9 @@ def compare_least_squares(uq: str, folder: Path) -> None:
     cached = min(timed(sys.executable, script, logs[0])[0] for _ in range(3))
     peer = json.loads(timed(sys.executable, script, logs[0], REPEATS)[1])
 
-    print("The DFKI pendulum, from its published values. uq's command also finds the margins and compares "
-          "two more setups; SciPy's finds the values alone.\n")
+    print("The DFKI pendulum, from its published values; best of several. uq also finds the margins, and "
+          f"SciPy the values alone. Comparing the study's two other setups takes uq to "
+          f"{with_others * 1e3:.0f} ms.\n")
     print("| Least squares | uq | SciPy and numba | Ratio |\n|---|---:|---:|---:|")
     for name, own, other in (("Command, on a new or changed model", whole, first),
                              ("Command, with numba's cache", whole, cached),
@@ -68,8 +73,8 @@ def compare_sampling(uq: str, folder: Path) -> None:
     # No sampler's own estimate is trusted here: the means scatter as those of so many independent draws.
     effective = float(1 / np.mean(means.var(axis=0, ddof=1) / sd**2))
     effective = min(effective, float(np.median([s["sampler"]["effective_samples"] for _, s in ours])))
-    rows = [("uq, the whole command", float(np.median([seconds for seconds, _ in ours])), effective, 0.0),
-            ("uq, search and sampling", float(np.median([s["timing"]["fit"] for _, s in ours])), effective, 0.0)]
+    whole, alone = np.median([(seconds, summary["timing"]["fit"]) for seconds, summary in ours], axis=0)
+    rows = [("uq, the whole command", whole, effective, 0.0), ("uq, once compiled", alone, effective, 0.0)]
     for name, differential in (("emcee, its default move", False), ("emcee, differential moves", True)):
         seconds, count, peer_means = emcee_fit.sample(log, differential)
         rows.append((name, seconds, count, float(np.max(np.abs(peer_means - means.mean(axis=0)) / sd))))
@@ -101,7 +106,7 @@ def main() -> None:
             compare_least_squares(uq, Path(folder))
             compare_sampling(uq, Path(folder))
         else:
-            print("The comparisons with SciPy and emcee need the real logs in `../shared`, and were skipped.\n")
+            print("The comparisons with SciPy and emcee were skipped: they need the logs in `../shared`.\n")
         time_diagnosis(uq, Path(folder))
 
 

@@ -10,7 +10,7 @@ import numba
 import numpy as np
 
 WALKERS = 64
-STEPS = 6000
+STEPS = 4000
 STEPS_A_YEAR = 8
 # The walkers begin in the right mode, and the steps that they need to spread out are not timed.
 NEAR_MODE = np.array([0.55, 0.028, 0.8, 0.024, 34.0, 5.9, 0.25, 0.25])

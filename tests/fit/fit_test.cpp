@@ -202,5 +202,16 @@ TEST_CASE("Draws follow a curved valley") {
   CHECK(std::sqrt(sample_covariance(population.points)(0, 0)) == Approx(sd_of(estimate, 0)).epsilon(0.3));
 }
 
+TEST_CASE("Balanced draws have the centre for their medians, and keep their spread") {
+  MatrixXd points(3, 1000);
+  points.row(0) = noise(1000, 0, 9);
+  points.row(1) = points.row(0) + 0.01 * noise(1000, 0, 10).matrix().transpose();
+  points.row(2) = noise(1000, 0, 11);
+  const MatrixXd before = sample_covariance(points);
+  balance_about(VectorXd::Zero(3), points);
+  CHECK(medians_of(points).isZero(0));
+  CHECK((sample_covariance(points) - before).cwiseAbs().maxCoeff() < 0.06);
+}
+
 }  // namespace
 }  // namespace uq::fit

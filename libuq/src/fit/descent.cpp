@@ -64,7 +64,7 @@ class Descent : public Eigen::DenseFunctor<double> {
     Eigen::LevenbergMarquardt<Descent> solver{*this};
     solver.setFactor(options_.cautious ? 0.1 : 100);
     solver.setMaxfev(options_.batches);
-    solver.setFtol(std::max(0.01 * options_.gain, 1e-16));
+    solver.setFtol(std::max(0.1 * options_.gain, 1e-16));
     solver.setXtol(0.01 * objective_.accuracy);
     namespace outcome = Eigen::LevenbergMarquardtSpace;
     solver.minimizeInit(at);

@@ -67,8 +67,8 @@ MatrixXd linear_draws(const Problem& problem, const Estimate& estimate, const Sa
 
 /// Moves each draw to where the model's residuals have changed as a linear model's would have. Such points
 /// are what refits to perturbed data give. Draws that find no such place are replaced by others.
-MatrixXd bent_draws(const Problem& problem, const Estimate& estimate, const MatrixXd& linear,
-                    const Progress& progress) {
+std::optional<MatrixXd> bend(const Problem& problem, const Estimate& estimate, const MatrixXd& linear,
+                             const Progress& progress) {
   const Objective bounds = weighted(problem, estimate.weighting);
   const Pull metric{VectorXd::Zero(linear.rows()), generalised_inverse(estimate.covariance, 0)};
   MatrixXd points = linear;
@@ -89,10 +89,10 @@ MatrixXd bent_draws(const Problem& problem, const Estimate& estimate, const Matr
     moving = std::move(still_moving);
   }
   // So many failures would narrow the draws. Straight ones err the other way.
-  if (std::ssize(settled) < 3 * linear.cols() / 4) return linear;
+  if (std::ssize(settled) < 3 * linear.cols() / 4) return std::nullopt;
   std::ranges::sort(settled);
   for (std::size_t i = 0; std::ssize(settled) < linear.cols(); ++i) settled.push_back(settled[i]);
-  return points(Eigen::all, settled);
+  return MatrixXd{points(Eigen::all, settled)};
 }
 
 }  // namespace
@@ -147,8 +147,55 @@ Form form_of(const Problem& problem, const Estimate& estimate) {
 
 MatrixXd draws_around(const Problem& problem, const Estimate& estimate, Form form,
                       const SamplerOptions& options) {
-  const MatrixXd linear = linear_draws(problem, estimate, options);
-  return form == Form::curved ? bent_draws(problem, estimate, linear, options.progress) : linear;
+  MatrixXd linear = linear_draws(problem, estimate, options);
+  if (form != Form::curved) return linear;
+  // Each draw costs a few runs of the model, so long traces get fewer, which repeat. A handful go first.
+  const Index count = observations(problem).sum() > 1000 ? options.particles / 4 : options.particles;
+  const MatrixXd spaced = linear(Eigen::all, Eigen::seqN(0, count, options.particles / count));
+  if (!bend(problem, estimate, MatrixXd{spaced.leftCols(std::min<Index>(32, count))}, options.progress))
+    return linear;
+  const std::optional<MatrixXd> bent = bend(problem, estimate, spaced, options.progress);
+  for (Index i = 0; bent && i < linear.cols(); ++i) linear.col(i) = bent->col(i % count);
+  return linear;
+}
+
+VectorXd medians_of(MatrixXd points) {
+  for (auto row : points.rowwise()) std::nth_element(row.begin(), row.begin() + row.size() / 2, row.end());
+  return points.col(points.cols() / 2);
+}
+
+VectorXd central_point(const Problem& problem, const Estimate& estimate, const MatrixXd& points) {
+  const VectorXd medians = medians_of(points);
+  const VectorXd errors = sample_covariance(points).diagonal() * 2 / static_cast<double>(points.cols());
+  const MatrixXd gain = errors.asDiagonal() *
+                        generalised_inverse(estimate.independent_covariance + MatrixXd{errors.asDiagonal()});
+  const VectorXd centre = medians - product(gain, medians - estimate.at);
+  // With several modes, the medians need not lie near the estimate at all.
+  const bool near = ((centre - medians).array().square() < 25 * errors.array()).all();
+  return near && inside(problem.variables, centre) ? centre : medians;
+}
+
+void balance_about(const VectorXd& centre, MatrixXd& points) {
+  MatrixXd sides = (points.colwise() - centre).array().sign();
+  VectorXd excess = sides.rowwise().sum();
+  VectorXd used = VectorXd::Zero(points.cols());  // Breaks ties, so that no draw is copied often.
+  Index centres = 0;
+  for (Index swaps = 0; swaps < points.cols() / 8 && centres < excess.cwiseAbs().maxCoeff() + 2; ++swaps) {
+    const VectorXd leanings = inner(sides, excess);
+    Index dropped = 0;
+    Index copied = 0;
+    (leanings - used).maxCoeff(&dropped);
+    (leanings + used).minCoeff(&copied);
+    excess -= sides.col(dropped);
+    const bool helps =
+        (excess + sides.col(copied)).squaredNorm() < (excess + sides.col(dropped)).squaredNorm();
+    points.col(dropped) = helps ? VectorXd{points.col(copied)} : centre;
+    sides.col(dropped) = (points.col(dropped) - centre).array().sign();
+    excess += sides.col(dropped);
+    used(copied) += 0.01;
+    used(dropped) += helps ? 0.01 : 1e9;
+    centres += helps ? 0 : 1;
+  }
 }
 
 }  // namespace uq::fit

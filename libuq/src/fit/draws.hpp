@@ -25,4 +25,14 @@ Form form_of(const Problem& problem, const Estimate& estimate);
 MatrixXd draws_around(const Problem& problem, const Estimate& estimate, Form form,
                       const SamplerOptions& options);
 
+/// The variables' medians in `points`, moved within their sampling error to where the fit is best. In a
+/// narrow valley, the medians themselves make a point far up its side.
+VectorXd central_point(const Problem& problem, const Estimate& estimate, const MatrixXd& points);
+
+/// Replaces a few draws by others, and fewer still by `centre`, so that `centre` is each row's median.
+void balance_about(const VectorXd& centre, MatrixXd& points);
+
+/// Of each row.
+VectorXd medians_of(MatrixXd points);
+
 }  // namespace uq::fit

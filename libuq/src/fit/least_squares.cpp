@@ -32,7 +32,14 @@ class Fitter {
     result_.starts = found.starts;
     result_.scales = found.scales;
     if (found.lost) result_.outcome = Estimate::Outcome::lost;
-    if (found.lost || found.minima.empty() || !settle(found.minima.front().at)) return result_;
+    if (found.lost || found.minima.empty()) return result_;
+    const Minimum& first = found.minima.front();
+    objective_ = weighted(problem_, result_.weighting);
+    if (options_.rough) return conclude_roughly(first);
+    blur_ = blur_of(objective_, first, result_.scales);
+    if (blur_ > 0 && first.jacobian.size() > 0)
+      result_.tangent = tangent_of(first.jacobian, objective_, result_.scales, blur_);
+    if (!settle(first.at)) return result_;
     slide_towards_the_start();
     if (!reweight(1)) return result_;
     result_.errors = errors_of(problem_, result_.tangent, best_.residuals);
@@ -40,18 +47,32 @@ class Fitter {
       weigh_against_priors(inflation);
     }
     conclude();
-    find_rivals(found.minima);
+    // Along a flat valley, every point is another minimum.
+    if (result_.pulls.size() == objective_.pulls.size()) find_rivals(found.minima);
     return std::move(result_);
   }
 
  private:
+  Estimate conclude_roughly(const Minimum& minimum) {
+    best_ = minimum;
+    result_.tangent = tangent_of(best_.jacobian, objective_, result_.scales, 0);
+    result_.at = best_.at;
+    result_.residuals = best_.residuals;
+    result_.outcome = estimate_noise() ? Estimate::Outcome::stopped : Estimate::Outcome::no_freedom;
+    return std::move(result_);
+  }
+
   bool settle(const VectorXd& from) {
     options_.progress.at("fitting", 0.9);
     objective_ = weighted(problem_, result_.weighting);
-    Minimum minimum = polish(objective_, from, result_.scales);
+    Objective pinned = objective_;
+    const Pull pin = across_free_directions(from, 1e4);
+    if (!pin.precision.isZero(0)) pinned.pulls.push_back(pin);
+    Minimum minimum = polish(pinned, from, result_.scales, observations(problem_).sum());
     if (!minimum.found()) return false;
+    minimum.cost -= pin.cost(minimum.at);
     best_ = std::move(minimum);
-    result_.tangent = tangent_of(best_.jacobian, objective_, result_.scales);
+    result_.tangent = tangent_of(best_.jacobian, objective_, result_.scales, blur_);
     return true;
   }
 
@@ -72,6 +93,12 @@ class Fitter {
     return product(idle, held.vectors.leftCols((held.values.array() < 1e-3).count()));
   }
 
+  /// A typical change in one of those directions costs `stiffness`.
+  [[nodiscard]] Pull across_free_directions(const VectorXd& centre, double stiffness) const {
+    const MatrixXd across = result_.scales.typical.cwiseInverse().asDiagonal() * free_directions();
+    return {centre, stiffness * product(across, across.transpose())};
+  }
+
   /// Along a valley of equally good fits, goes to the point nearest the start.
   void slide_towards_the_start() {
     const VectorXd& typical = result_.scales.typical;
@@ -79,13 +106,13 @@ class Fitter {
       const MatrixXd free = free_directions();
       const VectorXd way = (starts_of(problem_.variables) - best_.at).cwiseQuotient(typical);
       const VectorXd step = product(free, inner(free, way));
-      if (step.norm() < 1e-3) return;
+      if (step.norm() < (objective_.exact() ? 1e-3 : 0.02)) return;
       const Minimum before = best_;
       const double allowed = before.cost * (1 + 0.1 / before.residuals.size()) +
                              std::pow(100 * problem_.accuracy * objective_.size, 2);
       if (settle(before.at + step.cwiseProduct(typical)) && best_.cost <= allowed) continue;
       best_ = before;
-      result_.tangent = tangent_of(best_.jacobian, objective_, result_.scales);
+      result_.tangent = tangent_of(best_.jacobian, objective_, result_.scales, blur_);
       return;
     }
   }
@@ -134,7 +161,7 @@ class Fitter {
       const double least = objective_.pulls.empty() ? change.minCoeff() : std::min(change.minCoeff(), 1.0);
       const double most = objective_.pulls.empty() ? change.maxCoeff() : std::max(change.maxCoeff(), 1.0);
       rescale(change);
-      if (most < 1.01 * least || !settle(best_.at)) break;
+      if (most < 1.02 * least || !settle(best_.at)) break;
     }
     return true;
   }
@@ -148,7 +175,7 @@ class Fitter {
       best_.jacobian.middleRows(series.first, series.size) /= change(series.channel);
     }
     best_.cost += best_.residuals.squaredNorm();
-    result_.tangent = tangent_of(best_.jacobian, objective_, result_.scales);
+    result_.tangent = tangent_of(best_.jacobian, objective_, result_.scales, blur_);
   }
 
   /// Correlated residuals say less than their number suggests, so a prior must count for more beside them.
@@ -182,8 +209,7 @@ class Fitter {
     result_.pulls = objective_.pulls;
     if (free.cols() > 0) {
       // Where nothing is known, the margin is half a typical change: wide, but of the right sign and size.
-      const MatrixXd across = typical.cwiseInverse().asDiagonal() * free;
-      result_.pulls.push_back({best_.at, 4 * product(across, across.transpose())});
+      result_.pulls.push_back(across_free_directions(best_.at, 4));
     }
     const Index rank = tangent.basis.cols();
     result_.covariance = covariance_of(tangent, result_.errors.covariance, discount_);
@@ -191,7 +217,7 @@ class Fitter {
     const MatrixXd data = inner(tangent.root, tangent.root);
     const MatrixXd curvature = curvature_of(tangent, result_.pulls) - (1 - discount_) * data;
     result_.inverse_curvature = discount_ * generalised_inverse(curvature, 0);
-    result_.combinations = combinations_of(curvature, typical.asDiagonal() * free, result_.scales);
+    result_.combinations = combinations_of(curvature, typical.asDiagonal() * free);
     result_.slope = inner(best_.jacobian, best_.residuals);
     for (const Pull& pull : objective_.pulls)
       result_.slope += product(pull.precision, best_.at - pull.centre) / discount_;
@@ -222,7 +248,7 @@ class Fitter {
           descend(objective_, other.at, scales, {.batches = 50, .gain = 1e-3 / count, .central = true});
       const double excess = (rival.cost - best_.cost) / inflation;
       if (!rival.converged || excess > rival_excess || !is_new(rival.at)) continue;
-      const Tangent tangent = tangent_of(rival.jacobian, objective_, scales);
+      const Tangent tangent = tangent_of(rival.jacobian, objective_, scales, blur_);
       const Index rank = tangent.basis.cols();
       if (rank < result_.tangent.basis.cols()) continue;  // A plateau, where a variable has run away.
       const MatrixXd covariance =
@@ -237,6 +263,7 @@ class Fitter {
   const Options& options_;
   Objective objective_;
   Minimum best_;
+  double blur_ = 0;
   double discount_ = 1;  // Of the data, beside the priors.
   Estimate result_;
 };

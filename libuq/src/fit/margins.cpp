@@ -83,6 +83,7 @@ class Refits {
   struct Refit {
     VectorXd shift;  // Along the basis.
     Misfit misfit;
+    double widening = 1;  // Of the margins, for their 95 % intervals to reach it.
   };
 
   /// `dropped` says how many samples to leave off the end of each series.
@@ -109,6 +110,9 @@ class Refits {
     for (Index j = 0; j < moves.size(); ++j) {
       // A shift that is small beside the margin is of no concern, however surely it is there.
       const double surprise = std::abs(moves(j)) / std::sqrt(variances(j) + 0.01 * margins(j) * margins(j));
+      // A refit on little data strays far by chance alone, so margins grow by at most half the surprise.
+      if (surprise > surprising)
+        refit.widening = std::max(refit.widening, std::min(std::abs(moves(j)) / margins(j), surprise) / 2);
       if (!(surprise > refit.misfit.surprise)) continue;
       refit.misfit.variable = j;
       refit.misfit.shift = moves(j);
@@ -131,14 +135,10 @@ void allow_for_misfit(const Problem& problem, const Refits& refits, Errors& erro
     if (misfit.surprise > std::max(surprising, errors.misfit.surprise)) errors.misfit = misfit;
     return misfit.surprise > surprising;
   };
+  // One factor for all keeps the correlations, which a single refit says little about.
+  double widening = 1;
   const auto reach = [&](const Refits::Refit& refit) {
-    if (!note(refit.misfit)) return;
-    const double distance =
-        Pull{VectorXd::Zero(refit.shift.size()), generalised_inverse(errors.covariance)}.cost(refit.shift);
-    // A refit on little data strays far by chance alone, so no margin grows by more than half the surprise.
-    const double growth = std::min(distance, std::pow(refit.misfit.surprise, 2)) / 4;
-    if (growth > 1)
-      errors.covariance += (growth - 1) / distance * product(refit.shift, refit.shift.transpose());
+    if (note(refit.misfit)) widening = std::max(widening, refit.widening);
   };
   if (std::ranges::any_of(problem.blocks, &Block::trace)) {
     for (const double kept : {0.875, 0.75, 0.5}) {
@@ -152,6 +152,8 @@ void allow_for_misfit(const Problem& problem, const Refits& refits, Errors& erro
     reach(refits.without({.part = Part::channel, .index = channel},
                          [&](const Series& series) { return series.channel == channel ? series.size : 0; }));
   }
+
+  errors.covariance *= widening * widening;
 
   // Runs that differ from one another by more than their noise get the jackknife's covariance.
   const auto runs = static_cast<double>(std::ranges::count_if(problem.blocks, &Block::trace));
@@ -182,7 +184,31 @@ std::vector<Index> members_of(const VectorXd& direction, double least_share) {
 
 }  // namespace
 
-Tangent tangent_of(const MatrixXd& jacobian, const Objective& objective, const Scales& scales) {
+double blur_of(const Objective& objective, const Minimum& minimum, const Scales& scales) {
+  const auto weakest = [](const MatrixXd& jacobian) {
+    return eigensystem(correlation_of(inner(jacobian, jacobian)));
+  };
+  if (objective.exact() || (minimum.jacobian.size() > 0 && weakest(minimum.jacobian).values(0) > 1e-4))
+    return 0;
+  const auto jacobian_with = [&](double stretch) {
+    Scales own{stretch * scales.typical, stretch * scales.reach, scales.least_step};
+    return descend(objective, minimum.at, own, {.gain = infinity, .central = true}).jacobian;
+  };
+  const MatrixXd jacobian = jacobian_with(1);
+  const MatrixXd other = jacobian_with(0.6);
+  if (jacobian.size() == 0 || other.size() == 0) return 0;
+  const Eigensystem system = weakest(jacobian);
+  const VectorXd unit =
+      jacobian.colwise().norm().unaryExpr([](double norm) { return norm > 0 ? 1 / norm : 0.0; });
+  const VectorXd errors =
+      product(other - jacobian, unit.asDiagonal() * system.vectors).colwise().squaredNorm();
+  double blur = 0;
+  for (Index k = 0; k < errors.size() && system.values(k) < std::min(9 * errors(k), 1e-4); ++k)
+    blur = 9 * std::max(errors(k), system.values(k));
+  return blur;
+}
+
+Tangent tangent_of(const MatrixXd& jacobian, const Objective& objective, const Scales& scales, double blur) {
   const MatrixXd curvature = inner(jacobian, jacobian);
   VectorXd lengths = curvature.diagonal().cwiseSqrt();
   // A column that is no more than the model's own error is empty.
@@ -193,7 +219,8 @@ Tangent tangent_of(const MatrixXd& jacobian, const Objective& objective, const S
     if (lengths(j) <= least) lengths(j) = 1 / scales.typical(j);
   }
   const Eigensystem system = eigensystem(unit.asDiagonal() * curvature * unit.asDiagonal());
-  const Index idle = (system.values.array() < std::max(objective.accuracy, 1e-13)).count();
+  const double least_value = std::max({objective.accuracy, 1e-13, blur});
+  const Index idle = (system.values.array() < least_value).count();
   const Index rank = lengths.size() - idle;
   const VectorXd singular = system.values.tail(rank).cwiseSqrt();
   const MatrixXd directions = system.vectors.rightCols(rank);
@@ -201,7 +228,10 @@ Tangent tangent_of(const MatrixXd& jacobian, const Objective& objective, const S
   tangent.inverse_root = unit.asDiagonal() * directions * singular.cwiseInverse().asDiagonal();
   tangent.root = (lengths.asDiagonal() * directions * singular.asDiagonal()).transpose();
   tangent.basis = product(jacobian, tangent.inverse_root);
-  tangent.idle = system.vectors.leftCols(idle).array().colwise() / lengths.array();
+  // Small entries are the error of the differences, and would loom large for a variable with a weak effect.
+  const Eigen::ArrayXXd flat = system.vectors.leftCols(idle);
+  tangent.idle =
+      (flat.abs() < std::min(10 * std::sqrt(least_value), 0.01)).select(0, flat).colwise() / lengths.array();
   return tangent;
 }
 
@@ -214,12 +244,11 @@ Errors errors_of(const Problem& problem, const Tangent& tangent, const VectorXd&
   return errors;
 }
 
-std::vector<Combination> combinations_of(const MatrixXd& curvature, const MatrixXd& idle,
-                                         const Scales& scales) {
+std::vector<Combination> combinations_of(const MatrixXd& curvature, const MatrixXd& idle) {
   std::vector<Combination> found;
   if (idle.cols() > 0) {
     // The projector onto the idle directions ties the variables of one combination, and no others.
-    const MatrixXd scaled = scales.typical.cwiseInverse().asDiagonal() * idle;
+    const MatrixXd scaled = curvature.diagonal().cwiseSqrt().asDiagonal() * idle;
     const MatrixXd projector = sandwich(scaled, generalised_inverse(inner(scaled, scaled)));
     for (Index j = 0; j < projector.cols(); ++j) {
       const auto has = [&](const Combination& other) { return std::ranges::count(other.variables, j) > 0; };
@@ -231,7 +260,8 @@ std::vector<Combination> combinations_of(const MatrixXd& curvature, const Matrix
   for (Index k = 0; k < system.values.size() && system.values(k) < hardly_separable; ++k) {
     const std::vector<Index> members = members_of(system.vectors.col(k), 0.2);
     const auto covers = [&](const Combination& other) {
-      return std::ranges::includes(other.variables, members);
+      return std::ranges::includes(other.variables, members) ||
+             std::ranges::includes(members, other.variables);
     };
     if (members.size() > 1 && std::ranges::none_of(found, covers)) found.push_back({members, false});
   }

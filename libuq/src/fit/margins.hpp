@@ -13,7 +13,12 @@ struct Tangent {
   MatrixXd idle;          // Columns: the changes that have no effect that the model's accuracy can show.
 };
 
-Tangent tangent_of(const MatrixXd& jacobian, const Objective& objective, const Scales& scales);
+/// `blur` is from `blur_of`, or 0.
+Tangent tangent_of(const MatrixXd& jacobian, const Objective& objective, const Scales& scales, double blur);
+
+/// How weak a direction must be, as an eigenvalue of the scaled curvature, to be no more than the error of
+/// the differences at `minimum`. It takes two more Jacobians, so it is 0 unless some direction is weak.
+double blur_of(const Objective& objective, const Minimum& minimum, const Scales& scales);
 
 /// A part of the data whose removal moves the fit by more than chance would.
 struct Misfit {
@@ -47,7 +52,6 @@ struct Combination {
 };
 
 /// From the curvature of the sum of squares, priors included, and the directions in which it is flat.
-std::vector<Combination> combinations_of(const MatrixXd& curvature, const MatrixXd& idle,
-                                         const Scales& scales);
+std::vector<Combination> combinations_of(const MatrixXd& curvature, const MatrixXd& idle);
 
 }  // namespace uq::fit

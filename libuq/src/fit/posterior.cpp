@@ -105,8 +105,9 @@ class Density {
       noise = problem_.noise_variables[*k].quantity(noises(*k));
 
     } else if (noise == 0) {
-      // Jeffreys's prior on the noise, integrated out, unless that is down to what is known of it.
-      if (estimate_.freedom(c) > 2 && estimate_.noise(c) > channel.least_noise)
+      // Jeffreys's prior on the noise, integrated out, unless that is down to what is known of it, or the
+      // covariance of correlated errors already allows for being an estimate.
+      if (heat_ == 1 && estimate_.freedom(c) > 2 && estimate_.noise(c) > channel.least_noise)
         return -0.5 * counts_(c) * std::log(squares);
       noise = estimate_.noise(c);
     }
@@ -145,6 +146,53 @@ std::optional<Guess> prior_guess(const std::vector<Variable>& variables) {
     guess.covariance(j, j) = std::pow(flat ? (variable.high - variable.low) / 3 : variable.prior_sd, 2);
   }
   return guess;
+}
+
+/// The coordinates in which to sample: y = asinh(x / knee), which is a logarithm but for a straight stretch
+/// through 0. Where rates multiply, it straightens the valley. A knee of 0 leaves a variable as it is.
+struct Warp {
+  VectorXd knees;
+
+  [[nodiscard]] Guess of(Guess guess) const {
+    VectorXd slopes = VectorXd::Ones(guess.centre.size());
+    for (Index j = 0; j < knees.size(); ++j) {
+      if (knees(j) == 0) continue;
+      slopes(j) = 1 / std::max(std::hypot(guess.centre(j), knees(j)), std::sqrt(guess.covariance(j, j)) / 2);
+      guess.centre(j) = std::asinh(guess.centre(j) / knees(j));
+    }
+    guess.covariance = slopes.asDiagonal() * guess.covariance * slopes.asDiagonal();
+    return guess;
+  }
+
+  /// Turns the points into the variables' own, and gives the logarithm of the Jacobian at each.
+  VectorXd undo(MatrixXd& points) const {
+    VectorXd stretch = VectorXd::Zero(points.cols());
+    for (Index j = 0; j < knees.size(); ++j) {
+      if (knees(j) == 0) continue;
+      const Eigen::ArrayXd rising = points.row(j).array().exp();
+      points.row(j) = knees(j) / 2 * (rising - rising.inverse());
+      stretch.array() += (knees(j) / 2 * (rising + rising.inverse())).log();
+    }
+    return stretch;
+  }
+};
+
+/// Warps the variables if that leaves less of a bend, and updates `bends` to what is left.
+Warp straightening(const Problem& problem, const VectorXd& at, const MatrixXd& covariance, MatrixXd& bends) {
+  Warp warp{VectorXd::Zero(at.size())};
+  const MatrixXd axes = principal_root(covariance);
+  MatrixXd warped = bends;
+  for (Index j = 0; j < at.size(); ++j) {
+    if (problem.variables[j].meaning) continue;
+    // The further a variable is from 0, the less of a straight stretch it needs.
+    const double sd = std::sqrt(covariance(j, j));
+    const double knee = warp.knees(j) = sd / (1 + std::pow(at(j) / (2 * sd), 4));
+    warped.row(j) -= at(j) / (2 * (at(j) * at(j) + knee * knee)) * axes.row(j).cwiseAbs2();
+  }
+  const Pull metric{VectorXd::Zero(at.size()), generalised_inverse(covariance, 0)};
+  if (metric.costs(warped).sum() >= metric.costs(bends).sum()) return {};
+  bends = warped;
+  return warp;
 }
 
 /// The coordinate that stands for `quantity`, or the nearest allowed.
@@ -194,9 +242,9 @@ Population posterior(const Problem& problem, const Estimate& estimate, const Sam
   const Guess noises = noise_estimates(problem, estimate);
   const MatrixXd& covariance = density.all_stated() ? estimate.independent_covariance : estimate.covariance;
   // A narrow valley that bends leaves its tangent, so the guess must be wide enough to hold it.
-  const MatrixXd bends = bends_of(problem, estimate, covariance);
-  const Guess widened{estimate.at + bends.rowwise().sum(),
-                      covariance + 2 * product(bends, bends.transpose())};
+  MatrixXd bends = bends_of(problem, estimate, covariance);
+  const Warp warp = straightening(problem, estimate.at, covariance, bends);
+  const Guess widened{estimate.at, covariance + 3 * product(bends, bends.transpose())};
   std::vector<Guess> guesses{within_ranges(all, joined(widened, noises))};
   for (const Estimate::Rival& rival : estimate.rivals) {
     const double weight = std::clamp(std::exp(-rival.excess / 2), 0.02, 1.0);
@@ -206,7 +254,13 @@ Population posterior(const Problem& problem, const Estimate& estimate, const Sam
   if (std::optional<Guess> prior = prior_guess(all))
     guesses.push_back({prior->centre, prior->covariance, 0.05});
 
-  Population population = sample(std::cref(density), guesses, options);
+  for (Guess& guess : guesses) guess = warp.of(guess);
+  const auto warped = [&](MatrixXd points) {
+    const VectorXd stretch = warp.undo(points);
+    return VectorXd{density(points) + stretch};
+  };
+  Population population = sample(warped, guesses, options);
+  if (population.points.size() > 0) warp.undo(population.points);
   double log_mass = log_two_pi / 2 * observations(problem).sum();
   for (const Variable& variable : all) log_mass += log_prior_mass(variable);
   if (problem.prior_correlation.size() > 0)

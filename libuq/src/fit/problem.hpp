@@ -79,6 +79,7 @@ struct Options {
   VectorXd from;  // Where to begin, if not at the variables' starts.
   /// Gives up if the first minimum misses a trace by more than this share of its signal, noise aside.
   double give_up_above = infinity;
+  bool rough = false;  // Stops near the minimum, and takes the residuals for independent.
   std::uint64_t seed = 1;
   Progress progress;
 };

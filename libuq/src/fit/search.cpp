@@ -14,6 +14,7 @@ constexpr int thorough_starts = 40;
 constexpr int enough_repeats = 4;      // Starts that must reach the same best minimum for the search to stop.
 constexpr double fewest_samples = 12;  // In the first span of a trace.
 constexpr double plainly_right = 0.02;  // A misfit this small, as a share of the signal, is no false minimum.
+constexpr double tether = 1;            // The weighted residual that a typical change from the start costs.
 constexpr double guard_factor = 30;     // How far a short span may move a variable, as a factor.
 
 class Searcher {
@@ -70,6 +71,8 @@ class Searcher {
   /// Doubles the span that is fitted, so that the model never gets a whole cycle away from the log.
   Minimum follow(VectorXd at, Way way) {
     Scales scales = found_.scales;
+    const bool first = found_.starts == 0;
+    const bool may_give_up = first && options_.give_up_above < infinity;
     for (double span = way == Way::direct ? 1 : first_span_; span < 1; span *= 2) {
       options_.progress.at("fitting", found_.starts == 0 ? 0 : 0.5);
       Objective part = weighted(problem_, noise_, span);
@@ -77,13 +80,22 @@ class Searcher {
       // What a short span hardly sees stays where it is: a typical change must win a tenth of the signal.
       const VectorXd stiffness = (0.1 * part.size / scales.typical.array()).square();
       part.pulls.push_back({at, stiffness.asDiagonal()});
-      at = descend(part, at, scales, {.batches = 8, .gain = 0.1}).at;
+      const Minimum minimum = descend(part, at, scales, {.batches = 8, .gain = 0.1});
+      if (may_give_up && span > 0.05 && !(minimum.residuals.norm() < part.size)) return {};
+      at = minimum.at;
     }
-    const bool first = found_.starts == 0;
+    if (may_give_up && !(whole_.residuals(at).norm() < 1.2 * whole_.size)) return {};
     const int batches = (whole_.exact() ? 200 : 50) * (first ? 4 : 1);
-    const DescentOptions descent{
-        .batches = batches, .gain = (whole_.exact() ? 1e-6 : 1e-2) / count_, .cautious = way == Way::free};
-    Minimum minimum = descend(whole_, at, scales, descent);
+    const DescentOptions descent{.batches = batches,
+                                 .gain = options_.rough ? 1e-3 : (whole_.exact() ? 1e-6 : 0.1) / count_,
+                                 .cautious = way == Way::free};
+    Objective tethered = whole_;
+    // The errors of a simulation's differences would wander along any direction that has no effect.
+    if (!whole_.exact())
+      tethered.pulls.push_back(
+          {start_, MatrixXd{(tether * tether / scales.typical.array().square()).matrix().asDiagonal()}});
+    Minimum minimum = descend(tethered, at, scales, descent);
+    if (minimum.found() && !whole_.exact()) minimum.cost -= tethered.pulls.back().cost(minimum.at);
     if (first && minimum.found()) found_.scales = scales;
     return minimum;
   }
@@ -101,7 +113,7 @@ class Searcher {
   void add(Minimum minimum) {
     ++found_.starts;
     if (!minimum.found()) return;
-    minimum.jacobian = {};
+    if (!found_.minima.empty() && minimum.cost > 1.1 * found_.minima.front().cost) minimum.jacobian = {};
     const auto place = std::ranges::upper_bound(found_.minima, minimum.cost, {}, &Minimum::cost);
     found_.minima.insert(place, std::move(minimum));
   }
@@ -198,10 +210,10 @@ Search search(const Problem& problem, const VectorXd& noise, const Options& opti
   return Searcher{problem, noise, options}.run();
 }
 
-Minimum polish(const Objective& objective, const VectorXd& start, Scales& scales) {
+Minimum polish(const Objective& objective, const VectorXd& start, Scales& scales, double count) {
   // Over n residuals, a gain of g is a move of sqrt(g * n) standard errors.
   const DescentOptions formula{.batches = 2000, .gain = 1e-15, .central = true};
-  const DescentOptions simulation{.batches = 100, .gain = 1e-6, .central = true};
+  const DescentOptions simulation{.batches = 40, .gain = 0.01 / count, .central = true};
   return descend(objective, start, scales, objective.exact() ? formula : simulation);
 }
 

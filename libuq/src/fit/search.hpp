@@ -18,6 +18,7 @@ struct Search {
 Search search(const Problem& problem, const VectorXd& noise, const Options& options);
 
 /// Settles on a minimum to the accuracy of the model, with a Jacobian good enough for margins.
-Minimum polish(const Objective& objective, const VectorXd& start, Scales& scales);
+/// `count` is that of the observations.
+Minimum polish(const Objective& objective, const VectorXd& start, Scales& scales, double count);
 
 }  // namespace uq::fit

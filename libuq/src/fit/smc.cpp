@@ -219,12 +219,13 @@ class Island {
 
   /// Moves the particles until they have forgotten where resampling left them.
   void rejuvenate() {
-    const MatrixXd before = state_.points;
+    MatrixXd before = state_.points;
     const bool last = heat_ == 1;
     double jumped = 1;
     for (int sweep = 0; sweep < (last ? 60 : 30); ++sweep) {
       options_.progress.at("sampling", (number_ + heat_) / islands);
-      if (jumped > 0.2 || sweep % 4 == 0) {
+      // Where jumps often fail, the target has a shape that only walking explores.
+      if (jumped > 0.45 || sweep % (jumped > 0.2 ? 2 : 4) == 0) {
         jumped =
             jump(Mixture{{{state_.points.rowwise().mean(), 0.9 * sample_covariance(state_.points)}}, 10});
       } else if (sweep == 1) {
@@ -232,7 +233,12 @@ class Island {
       } else {
         walk(MatrixXd{state_.points});
       }
-      if (memory(before) < (last ? 0.25 : 0.5)) return;
+      if (memory(before) > (last ? (jumped > 0.45 ? 0.25 : 0.1) : 0.5)) continue;
+      // A population that is still spreading has not yet filled the target.
+      const VectorXd growth =
+          sample_covariance(state_.points).diagonal().cwiseQuotient(sample_covariance(before).diagonal());
+      if (!last || growth.maxCoeff() < 1.2) return;
+      before = state_.points;
     }
   }
 

@@ -245,7 +245,7 @@ Figure priors_figure(const Calibration& calibration) {
     if (!fitted.prior_values.empty()) {
       chart.layers.push_back(
           {.name = "prior", .ink = Ink::bench, .x = fitted.prior_values, .y = fitted.prior_density});
-    } else if (std::abs(fitted.start - fitted.value) < 30 * fitted.sd) {
+    } else if (std::abs(fitted.start - fitted.value) < 8 * fitted.sd) {
       chart.layers.push_back(
           {.mark = Mark::rule, .name = "start", .ink = Ink::neutral, .dashed = true, .x = {fitted.start}});
     }

@@ -20,8 +20,9 @@ std::string rms_words(double rms, const results::Matched& matched) {
 
 std::string matched_words(const results::Matched& matched) {
   if (std::isfinite(matched.rms_in_pieces))
-    return fmt::format("`{}` by {} within a piece", matched.name, rms_words(matched.rms_in_pieces, matched));
-  return fmt::format("`{}` by {} (it was {})", matched.name, rms_words(matched.rms, matched),
+    return fmt::format("`{}` by {} RMS within a piece", matched.name,
+                       rms_words(matched.rms_in_pieces, matched));
+  return fmt::format("`{}` by {} RMS (it was {})", matched.name, rms_words(matched.rms, matched),
                      rms_words(matched.rms_before, matched));
 }
 
@@ -35,8 +36,8 @@ std::string setup_words(const results::SetupMisfit& setup) {
 void add_fit_findings(const Calibration& calibration, std::vector<Finding>& found) {
   for (const results::SetupMisfit& setup : calibration.setups) {
     if (!setup.fitted || setup.matched.empty()) continue;
-    const std::string place = setup.name.empty() ? "" : fmt::format(" in `{}`", setup.name);
-    found.push_back({fmt::format("After the fit, the model misses {} RMS{}.", setup_words(setup), place),
+    const std::string place = setup.name.empty() ? "" : fmt::format(" to `{}`", setup.name);
+    found.push_back({fmt::format("After the fit{}, the model misses {}.", place, setup_words(setup)),
                      calibration.converged ? Tone::good : Tone::doubt});
   }
   if (!calibration.converged) {
@@ -49,8 +50,8 @@ void add_fit_findings(const Calibration& calibration, std::vector<Finding>& foun
   }
   if (calibration.piece) {
     found.push_back(
-        {fmt::format("The model was fitted in pieces of about {} s, each from a start of its own. Left to "
-                     "itself it falls away from a whole run, as an unstable one must.",
+        {fmt::format("The model was fitted in pieces of about {} s, each from a start of its own, since an "
+                     "unstable model that is left to itself falls away from any log.",
                      significant(*calibration.piece, 2))});
   }
 }

@@ -184,9 +184,10 @@ Table suspects_table(const Diagnosis& diagnosis) {
       if (i < suspect.values.size()) {
         const Suspect::Value& value = suspect.values[i];
         row[1] = suspect.structural ? value.name : "";
-        row[2] = std::isfinite(value.sd) ? needed_value(value) + (value.on_bound ? " (bound)" : "")
-                                         : "has no effect";
-        row[3] = std::isfinite(value.sd) ? needed_distance(value) : "";
+        const bool acts =
+            std::isfinite(value.sd) || std::abs(value.value - value.stated) > 0.01 * std::abs(value.stated);
+        row[2] = acts ? needed_value(value) + (value.on_bound ? " (bound)" : "") : "has no effect";
+        row[3] = acts ? needed_distance(value) : "";
       }
 
       table.rows.push_back(std::move(row));

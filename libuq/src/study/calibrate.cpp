@@ -9,7 +9,7 @@
 #include "fit/draws.hpp"
 #include "fit/linear.hpp"
 #include "fit/posterior.hpp"
-#include "fit/weighted.hpp"
+
 #include "sampling/random.hpp"
 #include "study/calibrate_carried.hpp"
 #include "study/calibrate_misfit.hpp"
@@ -80,6 +80,9 @@ class Calibrator {
   void keep_draws(Eigen::MatrixXd points) {
     carry_ = carry_margins(experiment_, fitting_, estimate_, points.cols());
     result_.carried = carry_.parameters;
+    Eigen::VectorXd centre = fit::medians_of(points);
+    centre.head(estimate_.at.size()) =
+        fit::central_point(fitting_.problem(), estimate_, points.topRows(estimate_.at.size()));
     if (carry_.shifts.size() > 0) points.topRows(carry_.shifts.rows()) += carry_.shifts;
     for (Eigen::Index k = 0; k < points.rows(); ++k) {
       const fit::Variable& variable = unknowns_.variables[k];
@@ -89,6 +92,27 @@ class Calibrator {
       }
     }
     draws_ = unknowns_.trial(points).values;
+    balance(unknowns_.trial(centre).values);
+  }
+
+  /// Other commands take a table's medians for its typical machine, so that point must fit too.
+  void balance(Eigen::VectorXd centre) {
+    std::vector<results::Carried*> carried;
+    for (results::Carried& parameter : result_.carried) {
+      if (!parameter.draws.empty()) carried.push_back(&parameter);
+    }
+    const Eigen::Index count = draws_.rows();
+    draws_.conservativeResize(count + std::ssize(carried), Eigen::NoChange);
+    centre.conservativeResize(draws_.rows());
+    for (Eigen::Index k = 0; k < std::ssize(carried); ++k) {
+      std::ranges::copy(carried[k]->draws, draws_.row(count + k).begin());
+      centre(count + k) =
+          experiment_.model.parameters[*experiment_.find_parameter(carried[k]->name)].quantity.value;
+    }
+    fit::balance_about(centre, draws_);
+    for (Eigen::Index k = 0; k < std::ssize(carried); ++k)
+      std::ranges::copy(draws_.row(count + k), carried[k]->draws.begin());
+    draws_.conservativeResize(count, Eigen::NoChange);
   }
 
   void sample_posterior() {
@@ -258,7 +282,6 @@ class Calibrator {
     result_.piece = fitting_.piece();
     result_.starts = estimate_.starts;
     result_.evaluations = fitting_.evaluations();
-    result_.observations = static_cast<std::size_t>(fit::observations(fitting_.problem()).sum());
   }
 
   [[nodiscard]] std::string left_out(const fit::Misfit& misfit) const {
@@ -290,7 +313,8 @@ class Calibrator {
     if (result_.sampling && std::ranges::all_of(result_.noise, &results::Calibration::Noise::stated)) {
       if (estimate_.errors.coloured && estimate_.errors.inflation() > 3) {
         result_.warnings.emplace_back(
-            "`noise` states independent errors, but the residuals are correlated, so the posterior is too "
+            "`noise` states independent errors, but the residuals are correlated, so the posterior may be "
+            "too "
             "narrow. Leave `noise` out to allow for that.");
       }
       result_.correlated_residuals = false;
@@ -320,6 +344,11 @@ class Calibrator {
     }
     const Trial best{unknowns, Eigen::Map<const Eigen::MatrixXd>(values.data(), std::ssize(values), 1)};
     result_.setups = compare_setups(experiment_, fitting_, best, options_.threads);
+
+    for (const results::SetupMisfit& setup : result_.setups) {
+      for (const results::Matched& matched : setup.matched)
+        result_.observations += setup.fitted ? matched.samples : 0;
+    }
 
     std::set<std::string> fitted_runs(experiment_.bench->fitted.begin(), experiment_.bench->fitted.end());
     const std::set<std::string> earlier = fitted_runs;

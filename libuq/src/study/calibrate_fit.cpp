@@ -51,10 +51,12 @@ bool is_fitted(const spec::Calibrate& calibrate, const spec::Setup& setup) {
 Fitting::Fitting(const spec::Experiment& experiment, std::span<const bench::Recording> bench,
                  const Options& options)
     : experiment_(experiment), calibrate_(*experiment.calibrate), options_(options) {
+  ensemble::check(experiment.model);
   refuse_sweeps(experiment, "calibrate");
   for (const std::string& name : calibrate_.fit) require_unit(experiment, *experiment.find_parameter(name));
   for (const spec::Setup& setup : setups_of(experiment)) {
-    if (!setup.runs.empty()) matchers_.emplace_back(experiment, setup, bench, options);
+    if (!setup.runs.empty())
+      matchers_.emplace_back(experiment, setup, bench, options, is_fitted(calibrate_, setup));
   }
   for (const Matcher& matcher : matchers_) {
     if (is_fitted(calibrate_, matcher.prepared().setup())) fitted_.push_back(&matcher);
@@ -76,6 +78,8 @@ Fitting::Fitting(const spec::Experiment& experiment, std::span<const bench::Reco
   };
   describe_data();
   describe_noise();
+  // The engine compiles on first use, which is no part of the time that a fit takes.
+  problem_.residuals(fit::starts_of(problem_.variables), 1);
   piece_noise_.resize(std::ssize(problem_.channels));
   std::ranges::transform(problem_.channels, piece_noise_.begin(),
                          [](const fit::Channel& channel) { return 0.01 * channel.spread; });
@@ -166,7 +170,7 @@ fit::Estimate Fitting::fit_from(const Eigen::VectorXd& start, const fit::Options
   return fit::least_squares(problem_, own);
 }
 
-/// Alternates between the starts of the pieces and the parameters until the parameters stand still.
+/// Alternates between the starts of the pieces and the parameters until the misfit stops falling.
 fit::Estimate Fitting::fit_pieces(double seconds, Eigen::VectorXd start) {
   use_whole_runs();
   piece_ = seconds;
@@ -183,15 +187,15 @@ fit::Estimate Fitting::fit_pieces(double seconds, Eigen::VectorXd start) {
   }
 
   fit::Estimate estimate;
-  for (int round = 0; round < 8; ++round) {
+  for (int round = 0; round < 6; ++round) {
     for (Pieces& pieces : pieces_) pieces.refit_starts(unknowns_.trial(start), piece_noise_);
-    estimate = fit_from(start, {.reach = fit::Reach::nearest});
+    const double before = misfit(estimate);
+    estimate = fit_from(start, {.reach = fit::Reach::nearest, .rough = true});
     if (!has_answer(estimate)) break;
-    const bool still =
-        ((estimate.at - start).array().square() < 0.1 * estimate.covariance.diagonal().array()).all();
+
     start = estimate.at;
     piece_noise_ = estimate.noise;
-    if (still) break;
+    if (misfit(estimate) > 0.98 * before) break;
   }
   return estimate;
 }
@@ -212,10 +216,18 @@ fit::Estimate Fitting::fit_growing_pieces() {
   const double allowed = std::max(piece_misfit, 1.5 * misfit(best));
   for (; has_answer(best) && 8 * seconds < longest; seconds *= 2) {
     fit::Estimate longer = fit_pieces(2 * seconds, best.at);
-    if (misfit(longer) > allowed) return fit_pieces(seconds, best.at);
+    if (misfit(longer) > allowed) break;
     best = std::move(longer);
   }
+  piece_ = seconds;
   return best;
+}
+
+fit::Estimate Fitting::finish_in_pieces(double seconds, const Eigen::VectorXd& start) {
+  fit::Estimate rough = fit_pieces(seconds, start);
+  if (!has_answer(rough)) return rough;
+  for (Pieces& pieces : pieces_) pieces.refit_starts(unknowns_.trial(rough.at), piece_noise_);
+  return fit_from(rough.at, {.reach = fit::Reach::nearest});
 }
 
 fit::Estimate Fitting::find() {
@@ -229,7 +241,7 @@ fit::Estimate Fitting::find() {
         calibrate_.where, "the model cannot be restarted from the log, as 'piece' asks",
         "match channels only, log a state, and replay every held value that the rates depend on");
   }
-  if (calibrate_.piece) return fit_pieces(*calibrate_.piece, start);
+  if (calibrate_.piece) return finish_in_pieces(*calibrate_.piece, start);
   const auto is_long = [](const fit::Block& block) { return block.samples >= fewest_to_cut; };
   if (!possible || std::ranges::none_of(problem_.blocks, is_long)) return fit_from(start, everywhere);
 
@@ -244,7 +256,7 @@ fit::Estimate Fitting::find() {
   use_whole_runs();
   if (misfit_in_pieces > lost_misfit / 3) return fit_from(start, everywhere);
   whole = fit_from(in_pieces.at, unless_lost);
-  return has_answer(whole) ? whole : fit_pieces(seconds, in_pieces.at);
+  return has_answer(whole) ? whole : finish_in_pieces(seconds, in_pieces.at);
 }
 
 fit::Estimate Fitting::solve() {

@@ -39,6 +39,7 @@ class Fitting {
   fit::Estimate fit_from(const Eigen::VectorXd& start, const fit::Options& options);
   fit::Estimate fit_pieces(double seconds, Eigen::VectorXd start);
   fit::Estimate fit_growing_pieces();
+  fit::Estimate finish_in_pieces(double seconds, const Eigen::VectorXd& start);
   void use_whole_runs();
   [[nodiscard]] fit::Estimate find();
 

@@ -1,14 +1,12 @@
 #include "study/calibrate_match.hpp"
 
-#include <omp.h>
-
 #include <algorithm>
-#include <exception>
 #include <map>
 #include <numeric>
 
 #include "study/bench_values.hpp"
 #include "study/calibrate_names.hpp"
+#include "study/for_each_index.hpp"
 #include "study/outputs.hpp"
 
 namespace uq::study {
@@ -31,6 +29,24 @@ Extras match_extras(const spec::Experiment& experiment) {
       extras.probes.push_back({name, experiment.calibrate->where});
   }
   return extras;
+}
+
+/// A fit to traces need not find marks, or run a controller whose output is replayed.
+spec::Experiment pared_for_traces(spec::Experiment experiment, const spec::Setup& setup) {
+  spec::Model& model = experiment.model;
+  const std::vector<std::string>& match = experiment.calibrate->match;
+  if (std::ranges::any_of(match,
+                          [&](const std::string& name) { return matched_measure(model, name).has_value(); }))
+    return experiment;
+  const std::set<std::string> names = names_that_matter(model, match, setup.replay);
+  std::erase_if(model.events,
+                [&](const spec::Event& event) { return !event_matters(event, names, setup.replay); });
+  if (std::ranges::none_of(setup.parameters,
+                           [](const spec::Setting& setting) { return setting.measured.has_value(); })) {
+    model.marks.clear();
+    model.measures.clear();
+  }
+  return experiment;
 }
 
 /// Keeps the channels that have any data, and counts their gaps. False if none has.
@@ -63,29 +79,14 @@ void hold_after_stop(ensemble::Outputs& outputs) {
 
 }  // namespace
 
-void for_each_run(std::size_t count, int threads, const std::function<void(std::size_t)>& work) {
-  if (count == 1) return work(0);
-  std::vector<std::exception_ptr> errors(count);
-#pragma omp parallel for schedule(dynamic) num_threads(threads > 0 ? threads : omp_get_max_threads())
-  for (std::size_t i = 0; i < count; ++i) {
-    try {
-      work(i);
-    } catch (...) {
-      errors[i] = std::current_exception();
-    }
-  }
-  for (const std::exception_ptr& error : errors) {
-    if (error) std::rethrow_exception(error);
-  }
-}
-
 Matcher::Matcher(const spec::Experiment& experiment, const spec::Setup& setup,
-                 std::span<const bench::Recording> bench, const Options& options)
-    : prepared_(experiment, setup, bench, options, match_extras(experiment)),
+                 std::span<const bench::Recording> bench, const Options& options, bool fitted)
+    : prepared_(pared_for_traces(experiment, setup), setup, bench, options, match_extras(experiment)),
       threads_(options.threads),
       cancel_{{}, options.progress.cancel},
       // Differences need runs far more accurate than results do.
-      tolerance_(std::clamp(experiment.ensemble.tolerance / 100, 1e-12, 1e-8)) {
+      tolerance_(fitted ? std::clamp(experiment.ensemble.tolerance / 100, 1e-12, 1e-8)
+                        : experiment.ensemble.tolerance) {
   const ensemble::Recorded& recorded = *prepared_.recorded();
   std::vector<std::size_t> channels;
   std::vector<std::size_t> measures;
@@ -137,10 +138,8 @@ void Matcher::add_rows(MatchKind kind, const std::vector<std::size_t>& channels,
   Part part{{.channels = channels}, kind};
   part.bench.resize(std::ssize(logs), std::ssize(channels));
   for (Eigen::Index run = 0; run < part.bench.rows(); ++run) {
-    // A row whose inputs have a gap says nothing either.
-    const bool known = nominal_.row(run).allFinite();
     for (Eigen::Index c = 0; c < part.bench.cols(); ++c) {
-      part.bench(run, c) = known ? pick(logs[run], channels[c])(0) : results::undefined;
+      part.bench(run, c) = pick(logs[run], channels[c])(0);
     }
   }
   if (count_gaps(part)) parts_.push_back(std::move(part));
@@ -211,8 +210,8 @@ ensemble::Rows Matcher::rows_for(const Trial& trial, std::size_t run) const {
 }
 
 ensemble::RunOptions Matcher::run_options(Eigen::Index rows) const {
-  // Threads go to the runs if there are several, and are not worth waking for one tile.
-  const bool spread = rows > 128 && (nominal_.rows() == 1 || prepared_.model().states.empty());
+  // Threads go to the runs if there are several, and are not worth waking for a little work.
+  const bool spread = prepared_.model().states.empty() ? rows > 100'000 : rows > 128 && nominal_.rows() == 1;
   return {.tolerance = tolerance_,
           .seed = prepared_.ensemble().seed,
           .threads = spread ? threads_ : 1,
@@ -377,8 +376,8 @@ void Matcher::table_residuals(const Trial& trial, Eigen::Ref<Eigen::MatrixXd> ou
 void Matcher::residuals(const Trial& trial, double span, Eigen::Ref<Eigen::MatrixXd> out) const {
   if (out.rows() == 0) return;
   if (prepared_.model().states.empty()) return table_residuals(trial, out);
-  for_each_run(prepared_.bench_runs().size(), threads_,
-               [&](std::size_t run) { run_residuals(trial, run, span, out); });
+  for_each_index(prepared_.bench_runs().size(), threads_,
+                 [&](std::size_t run) { run_residuals(trial, run, span, out); });
 }
 
 Eigen::VectorXd Matcher::bench_values(const Trial& trial) const {

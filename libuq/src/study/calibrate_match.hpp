@@ -23,9 +23,6 @@ struct Trial {
   Eigen::MatrixXd values = Eigen::MatrixXd(0, 1);  // By default, one point that changes nothing.
 };
 
-/// Calls `work` with 0 to `count` - 1, on several threads if `threads` allows. Passes on the first exception.
-void for_each_run(std::size_t count, int threads, const std::function<void(std::size_t)>& work);
-
 /// One setup's model beside its bench runs, in what [calibrate] matches.
 class Matcher {
  public:
@@ -38,8 +35,9 @@ class Matcher {
     Eigen::MatrixXd bench;  // Samples by channels, at the nominal parameters. NaN is a gap.
   };
 
+  /// `fitted` says that the residuals will be differentiated.
   Matcher(const spec::Experiment& experiment, const spec::Setup& setup,
-          std::span<const bench::Recording> bench, const Options& options);
+          std::span<const bench::Recording> bench, const Options& options, bool fitted);
 
   [[nodiscard]] const Prepared& prepared() const { return prepared_; }
   [[nodiscard]] const std::vector<Part>& parts() const { return parts_; }

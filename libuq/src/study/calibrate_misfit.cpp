@@ -140,7 +140,7 @@ std::vector<results::SetupMisfit> misfits(const spec::Experiment& experiment,
   if (!experiment.calibrate || bench.empty()) return setups;
   for (const spec::Setup& setup : setups_of(experiment)) {
     if (setup.runs.empty()) continue;
-    const Matcher matcher{experiment, setup, bench, options};
+    const Matcher matcher{experiment, setup, bench, options, false};
     setups.push_back(setup_misfit(*experiment.calibrate, matcher, {matcher, {}}, nullptr, {}));
   }
   return setups;

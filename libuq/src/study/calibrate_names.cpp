@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "ensemble/simulator.hpp"
 #include "expr/syntax.hpp"
@@ -27,15 +28,31 @@ std::set<std::string> names_in(const spec::Expression& expression) {
   return names;
 }
 
-std::set<std::string> names_behind(const spec::Model& model, const spec::Expression& expression) {
-  std::set<std::string> names = names_in(expression);
-  std::vector<std::string> waiting(names.begin(), names.end());
-  while (!waiting.empty()) {
-    const auto signal = std::ranges::find(model.signals, waiting.back(), &spec::Signal::name);
-    waiting.pop_back();
-    if (signal == model.signals.end()) continue;
-    for (const std::string& name : names_in(signal->is)) {
-      if (names.insert(name).second) waiting.push_back(name);
+bool event_matters(const spec::Event& event, const std::set<std::string>& names,
+                   const std::vector<std::string>& replayed) {
+  return event.stop || std::ranges::any_of(event.set, [&](const spec::Expression& line) {
+           const std::string target = expr::parse_assignment(line.text, line.where).target;
+           return names.contains(target) && std::ranges::count(replayed, target) == 0;
+         });
+}
+
+std::set<std::string> names_that_matter(const spec::Model& model, const std::vector<std::string>& wanted,
+                                        const std::vector<std::string>& replayed) {
+  std::set<std::string> names(wanted.begin(), wanted.end());
+  for (const spec::State& state : model.states) {
+    names.insert(state.name);
+    names.merge(names_in(state.rate));
+  }
+  for (std::size_t before = 0; before != names.size();) {
+    before = names.size();
+    for (const spec::Signal& signal : model.signals | std::views::reverse) {
+      if (names.contains(signal.name)) names.merge(names_in(signal.is));
+    }
+    for (const spec::Event& event : model.events) {
+      if (!event_matters(event, names, replayed)) continue;
+      names.merge(names_in(event.when ? *event.when : *event.every));
+      for (const spec::Expression& line : event.set)
+        names.merge(names_in({line.text.substr(line.text.find('=') + 1), line.where}));
     }
   }
   return names;

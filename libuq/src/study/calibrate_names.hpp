@@ -11,8 +11,14 @@ namespace uq::study {
 /// The names that an expression uses, not counting those of functions.
 std::set<std::string> names_in(const spec::Expression& expression);
 
-/// The same, and those used by the signals among them, and so on.
-std::set<std::string> names_behind(const spec::Model& model, const spec::Expression& expression);
+/// The parameters, held values and states that can change `wanted` or a state, through signals and events.
+/// Events are not followed into the `replayed` values.
+std::set<std::string> names_that_matter(const spec::Model& model, const std::vector<std::string>& wanted,
+                                        const std::vector<std::string>& replayed);
+
+/// Whether an event stops the run, or sets one of `names` that is not replayed.
+bool event_matters(const spec::Event& event, const std::set<std::string>& names,
+                   const std::vector<std::string>& replayed);
 
 /// The expression, or the line of an event, with `replacement` for each use of `name`.
 spec::Expression with_replaced(const spec::Expression& expression, const std::string& name,

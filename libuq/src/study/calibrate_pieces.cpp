@@ -5,6 +5,7 @@
 #include "expr/syntax.hpp"
 #include "fit/linear.hpp"
 #include "study/calibrate_names.hpp"
+#include "study/for_each_index.hpp"
 #include "study/outputs.hpp"
 
 namespace uq::study {
@@ -46,8 +47,6 @@ ensemble::Simulator piece_simulator(const Prepared& prepared, const spec::Calibr
   }
   add_input(piece_clock, has_units ? units::parse_unit("s", model.where) : units::Unit{});
   for (spec::Signal& signal : model.signals) shift(signal.is);
-  // `possible` has shown that nothing here depends on what the ticks set.
-  std::erase_if(model.events, [](const spec::Event& event) { return event.every.has_value(); });
   for (spec::Event& event : model.events) {
     shift(*event.when);
     for (spec::Expression& line : event.set) shift(line, true);
@@ -83,26 +82,14 @@ bool Pieces::possible(const Matcher& matcher, const spec::Calibrate& calibrate) 
       !std::ranges::any_of(model.states, is_channel, &spec::State::name))
     return false;
 
-  std::vector<spec::Expression> needed;
-  for (const std::string& match : calibrate.match) needed.push_back({match, calibrate.where});
-  for (const spec::State& state : model.states) needed.push_back(state.rate);
-  for (const spec::Event& event : model.events) {
-    for (const spec::Expression& line : event.set) {
-      const std::string target = expr::parse_assignment(line.text, line.where).target;
-      if (std::ranges::count(model.states, target, &spec::State::name) == 0) continue;
-      if (event.every) return false;
-      needed.push_back(*event.when);
-      needed.push_back({line.text.substr(line.text.find('=') + 1), line.where});
-    }
-    if (event.stop) return false;
-  }
-  const auto remembered = [&](const std::string& name) {
-    return std::ranges::count(model.held, name, &spec::Constant::name) > 0 &&
-           std::ranges::count(matcher.prepared().setup().replay, name) == 0;
+  // The matcher has dropped the events that do not matter.
+  const auto only_sets_states = [&](const spec::Event& event) {
+    return event.when && !event.stop && std::ranges::all_of(event.set, [&](const spec::Expression& line) {
+             return std::ranges::count(model.states, expr::parse_assignment(line.text, line.where).target,
+                                       &spec::State::name) > 0;
+           });
   };
-  return std::ranges::none_of(needed, [&](const spec::Expression& expression) {
-    return std::ranges::any_of(names_behind(model, expression), remembered);
-  });
+  return std::ranges::all_of(model.events, only_sets_states);
 }
 
 Pieces::Pieces(const Matcher& matcher, const spec::Calibrate& calibrate, int threads)
@@ -181,7 +168,7 @@ Eigen::MatrixXd Pieces::logged_states(const Matcher::Part& part, const ensemble:
 
 void Pieces::cut(double seconds, const Trial& trial) {
   runs_.assign(matcher_.parts().size(), {});
-  for_each_run(runs_.size(), threads_, [&](std::size_t index) {
+  for_each_index(runs_.size(), threads_, [&](std::size_t index) {
     const Matcher::Part& part = matcher_.parts()[index];
     const ensemble::Rows rows = matcher_.rows_for(trial, part.run);
     Eigen::MatrixXd states = logged_states(part, rows);
@@ -247,7 +234,7 @@ void Pieces::refit_start(const Matcher::Part& part, const Run& run, Piece& piece
 }
 
 void Pieces::refit_starts(const Trial& trial, const Eigen::VectorXd& noise) {
-  for_each_run(runs_.size(), threads_, [&](std::size_t index) {
+  for_each_index(runs_.size(), threads_, [&](std::size_t index) {
     const Matcher::Part& part = matcher_.parts()[index];
     const ensemble::Rows rows = matcher_.rows_for(trial, part.run);
     const std::vector<Eigen::MatrixXd> bench = matcher_.bench_traces(part, rows, part.block.samples);
@@ -261,7 +248,7 @@ void Pieces::refit_starts(const Trial& trial, const Eigen::VectorXd& noise) {
 void Pieces::residuals(const Trial& trial, Eigen::Ref<Eigen::MatrixXd> out) const {
   std::vector<Eigen::Index> firsts{0};
   for (const Matcher::Part& part : matcher_.parts()) firsts.push_back(firsts.back() + part.bench.size());
-  for_each_run(runs_.size(), threads_, [&](std::size_t index) {
+  for_each_index(runs_.size(), threads_, [&](std::size_t index) {
     const Matcher::Part& part = matcher_.parts()[index];
     const ensemble::Rows rows = matcher_.rows_for(trial, part.run);
     const std::vector<Eigen::MatrixXd> bench = matcher_.bench_traces(part, rows, part.block.samples);

@@ -1,11 +1,14 @@
 #include "study/diagnose.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <set>
+#include <thread>
 
 #include "study/bench_runs.hpp"
 #include "study/calibrate_names.hpp"
 #include "study/diagnose_separate.hpp"
+#include "study/for_each_index.hpp"
 
 namespace uq::study {
 namespace {
@@ -99,12 +102,19 @@ results::Diagnosis diagnose(const spec::Experiment& experiment, std::span<const 
   evidence.options.progress = {{}, options.progress.cancel};
   const Offsets as_stated{experiment, bench, evidence.options, evidence.keys, {}};
   evidence.of_machines = as_stated.of_machines(covariance_machines);
-  std::vector<Tried> tried;
-  for (const Charge& charge : charges) {
-    options.progress.at("diagnosing", static_cast<double>(tried.size() + 3) / steps);
-    tried.push_back(try_suspect(
-        charge, {*charge.experiment, bench, evidence.options, evidence.keys, charge.free}, evidence));
-  }
+  // A suspect's fit is mostly small batches and compiling, so threads take a suspect each.
+  if (charges.size() > 1) evidence.options.threads = 1;
+  std::vector<Tried> tried(charges.size());
+  std::atomic<int> done = 3;
+  const std::thread::id caller = std::this_thread::get_id();
+  for_each_index(charges.size(), options.threads, [&](std::size_t i) {
+    if (std::this_thread::get_id() == caller) options.progress.at("diagnosing", done / steps);
+    const Charge& charge = charges[i];
+    tried[i] = try_suspect(charge, {*charge.experiment, bench, evidence.options, evidence.keys, charge.free},
+                           evidence);
+    ++done;
+  });
+  evidence.options.threads = options.threads;
   std::ranges::stable_sort(tried, ranks_before);
   for (const Tried& one : tried) result.suspects.push_back(one.suspect);
 

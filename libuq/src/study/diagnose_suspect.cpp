@@ -84,9 +84,10 @@ class Trier {
     }
     judge(screening_machines);
     // The fit saw the median machine and the stated model's margins. Near a verdict, correct both and refit.
-    if (start_.size() > 0 && !tried_.suspect.open.empty() && close()) {
+    if (start_.size() > 0 && !tried_.suspect.open.empty() &&
+        (close() || cost_ < 2.0 * static_cast<double>(evidence_.clues.size()))) {
       correct();
-      settle(tried_.values);
+      settle({tried_.values});
       judge(screening_machines);
     }
     if (doubtful()) judge(experiment_.ensemble.machines);
@@ -158,8 +159,10 @@ class Trier {
     scales_.least_step = 0.005 * scales_.typical;
   }
 
-  /// Tries each value alone, near its start and far from it, and some of all together.
-  [[nodiscard]] Eigen::VectorXd best_of_scan() const {
+  /// Tries each value alone, near its start and far from it, and some of all together. Gives the best places
+  /// to descend from. Several values may have to move together to stay in one mode, as with one number of
+  /// swings, and a descent from the start does that.
+  [[nodiscard]] std::vector<Eigen::VectorXd> best_of_scan() const {
     constexpr std::array changes{0.03, 0.08, 0.16, 0.3, 0.5, 0.75, 1.5, 3.0};
     std::vector<Eigen::VectorXd> tries{start_};
     for (const double choice : choices_) tries.emplace_back(Eigen::VectorXd::Constant(1, choice));
@@ -177,23 +180,36 @@ class Trier {
     Eigen::MatrixXd points(start_.size(), std::ssize(tries));
     for (Eigen::Index i = 0; i < points.cols(); ++i)
       points.col(i) = tries[i].cwiseMax(objective_.low).cwiseMin(objective_.high);
-    const Eigen::VectorXd costs = objective_.residuals(points).colwise().squaredNorm();
-    // A value moves only for a gain that means something.
-    Eigen::Index best = 0;
-    return points.col(costs.minCoeff(&best) < costs(0) - 1 ? best : 0);
+    Eigen::VectorXd costs = objective_.residuals(points).colwise().squaredNorm();
+    costs(0) -= 1;  // A value moves only for a gain that means something.
+    std::vector<Eigen::VectorXd> starts;
+    if (start_.size() > 1) starts.push_back(start_);
+    for (int i = 0; i < (start_.size() > 1 ? 4 : 1); ++i) {
+      Eigen::Index best = 0;
+      costs.minCoeff(&best);
+      starts.emplace_back(points.col(best));
+      costs(best) = fit::infinity;
+    }
+    return starts;
   }
 
-  void settle(const Eigen::VectorXd& from) {
-    tried_.values = from;
-    tried_.covariance = Eigen::MatrixXd::Zero(from.size(), from.size());
+  void settle(const std::vector<Eigen::VectorXd>& starts) {
+    tried_.values = starts.front();
+    tried_.covariance = Eigen::MatrixXd::Zero(start_.size(), start_.size());
     if (!choices_.empty()) return;
     // A slight pull keeps a value that has next to no effect from running away.
     objective_.pulls = {
         {start_, Eigen::MatrixXd{(0.1 / scales_.typical.array().square()).matrix().asDiagonal()}}};
-    const fit::Minimum minimum =
-        fit::descend(objective_, from, scales_, {.batches = 12, .gain = 2e-3, .central = true});
+    fit::Minimum minimum;
+    for (const Eigen::VectorXd& from : starts) {
+      fit::Minimum next =
+          fit::descend(objective_, from, scales_, {.batches = 12, .gain = 5e-3, .central = true});
+      if (next.cost < minimum.cost) minimum = std::move(next);
+      if (minimum.cost < static_cast<double>(evidence_.clues.size())) break;
+    }
     if (!minimum.found()) return;
     tried_.values = minimum.at;
+    cost_ = minimum.cost;
     const Eigen::MatrixXd slopes = minimum.jacobian.topRows(covariance_.rows());
     tried_.covariance =
         fit::generalised_inverse(fit::inner(slopes, slopes) + objective_.pulls.front().precision);
@@ -241,7 +257,7 @@ class Trier {
   [[nodiscard]] bool close() const {
     return std::ranges::all_of(tried_.suspect.open, [&](std::size_t k) {
       const results::Comparison& comparison = tried_.suspect.comparisons[k];
-      return std::abs(comparison.offset) < 6 * half_width(comparison);
+      return std::abs(comparison.offset) < 4 * half_width(comparison);
     });
   }
 
@@ -280,7 +296,9 @@ class Trier {
       results::Suspect::Value& value = suspect.values[j];
       const double sd = std::sqrt(tried_.covariance(j, j));
       value.value = tried_.values(j);
-      if (sd < 3 * scales_.typical(j)) value.sd = sd;
+      // A suspect that fits badly has its margin widened by as much.
+      if (sd < 3 * scales_.typical(j))
+        value.sd = sd * std::sqrt(std::max(suspect.misfit / offsets.size(), 1.0));
       value.sigmas = (value.value - value.stated) * 3.92 / (value.stated_high - value.stated_low);
       value.on_bound = value.value <= objective_.low(j) || value.value >= objective_.high(j);
       const double size =
@@ -302,7 +320,8 @@ class Trier {
   fit::Scales scales_;
   Eigen::MatrixXd covariance_;
   Eigen::MatrixXd whitener_;
-  Eigen::VectorXd correction_;  // From the median machine's offsets to the ensemble's.
+  Eigen::VectorXd correction_;   // From the median machine's offsets to the ensemble's.
+  double cost_ = fit::infinity;  // Of the last fit.
   std::uint64_t machines_ = 0;
 };
 
