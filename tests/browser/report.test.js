@@ -251,7 +251,7 @@ test("a figure saves as SVG, and a table as CSV", () =>
     }, source);
     assert.match(
       text,
-      /^http:\/\/www.w3.org\/2000\/svg 0 .*angle from hanging \(deg\).*t = .*One bench run among/,
+      /^http:\/\/www.w3.org\/2000\/svg 0 .*angle from hanging \(deg\).*t = .*One run of the synthetic rig among/,
     );
     assert.doesNotMatch(source, /var\(--/);
 

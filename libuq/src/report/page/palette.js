@@ -54,7 +54,7 @@ export function colourRamp(mark, diverging, palette) {
     return d3.piecewise(d3.interpolateLab, [palette.inks.bench, palette.grid, palette.inks.model]);
   if (mark === "heat") {
     const blues = ["#e9f1fa", "#9fc8e8", "#3d8ccf", "#17509a", "#0b2450"];
-    return d3.interpolateRgbBasis(palette.dark ? ["#1c2738", ...blues.slice(0, 4).reverse()] : blues);
+    return d3.interpolateRgbBasis(palette.dark ? ["#24364f", ...blues.slice(0, 4).reverse()] : blues);
   }
   if (mark === "arrows") return d3.interpolateLab(palette.dark ? "#4b5565" : "#b9c0cb", palette.text);
   // Thin marks must stand out from the paper at both ends.

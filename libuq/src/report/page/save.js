@@ -70,15 +70,15 @@ export async function saveVideo(film, picture, title) {
   const size = { width: even(width), height: even(height) };
   const [ground, canvas] = [0, 1].map(() => Object.assign(document.createElement("canvas"), size));
   ground.getContext("2d")?.drawImage(still, 0, 0, size.width, size.height);
-  const context = canvas.getContext("2d");
+  const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
 
   function* frames() {
     for (let time = 0; ; time = film.after(1 / framesASecond)) {
       film.pause();
       film.seek(time);
-      context?.drawImage(ground, 0, 0);
+      context.drawImage(ground, 0, 0);
       const place = /** @type {const} */ ([saveMargin * scale, (saveMargin + saveHeading) * scale]);
-      context?.drawImage(film.canvas, ...place, picture.width * scale, picture.height * scale);
+      context.drawImage(film.canvas, ...place, picture.width * scale, picture.height * scale);
       if (time >= film.end) break;
       yield;
       film.time = time; // Whatever the reader has done meanwhile.

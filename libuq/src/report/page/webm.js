@@ -41,6 +41,7 @@ const ids = {
   video: 0xe0,
   width: 0xb0,
   height: 0xba,
+
   cluster: 0x1f43b675,
   timestamp: 0xe7,
   block: 0xa3,
@@ -64,7 +65,7 @@ function webmOf(chunks, { width, height }) {
   const track = element(
     ids.track,
     ...[ids.trackNumber, ids.trackUid, ids.trackType].map((id) => element(id, 1)),
-    element(ids.codec, "V_VP8"),
+    element(ids.codec, "V_VP9"),
     element(ids.video, element(ids.width, width), element(ids.height, height)),
   );
   const clusters = chunks.map((chunk) => {
@@ -87,8 +88,13 @@ export async function encodeWebm(canvas, frames) {
   /** @type {EncodedVideoChunk[]} */
   const chunks = [];
   const size = { width: canvas.width, height: canvas.height };
-  const encoder = new VideoEncoder({ output: (chunk) => chunks.push(chunk), error: console.error });
-  encoder.configure({ codec: "vp8", ...size, bitrate: 5e6, framerate: framesASecond });
+
+  const encoder = new VideoEncoder({
+    output: (chunk) => chunks.push(chunk),
+    error: console.error,
+  });
+  // VP9 states its colour range in the stream. VP8 cannot, and plays washed out.
+  encoder.configure({ codec: "vp09.00.40.08", ...size, bitrate: 5e6, framerate: framesASecond });
   const steps = frames[Symbol.iterator]();
   for (let count = 0; !steps.next().done; count += 1) {
     const frame = new VideoFrame(canvas, { timestamp: Math.round((1e6 * count) / framesASecond) });
