@@ -45,22 +45,25 @@ class Heyoka:
         self._cache.mkdir(parents=True, exist_ok=True)
         self.reference = self._solve(Settings(order=20, batch=8, fast_math=False, compact=True))
 
-    def best(self, target: float) -> Settings:
-        """Descends on one setting at a time, among those whose worst error is within `target`."""
-        def fastest(candidates: Iterable[Settings]) -> Settings:
-            return min((each for each in candidates if self._error(each) <= target), key=self._search_time)
+    def ranked(self, target: float) -> list[Settings]:
+        """Settings within `target`, fastest first, from a descent that changes one at a time."""
+        tried: dict[Settings, bool] = {}  # Whether each is accurate enough
+
+        def ranking(candidates: Iterable[Settings]) -> list[Settings]:
+            tried.update({each: self._error(each) <= target for each in candidates if each not in tried})
+            return sorted((each for each in tried if tried[each]), key=self._search_time)
 
         lowest = next(order for order in ORDERS
                       if self._error(Settings(order, batch=8, compact=True)) <= target)
-        best = fastest(Settings(order) for order in range(lowest, lowest + 3))
+        best = ranking(Settings(order) for order in range(lowest, lowest + 3))[0]
         while True:
             near = [replace(best, batch=batch) for batch in BATCHES if 0.5 <= batch / best.batch <= 2]
             near += [replace(best, order=best.order + step) for step in (-1, 1)
                      if best.order + step >= lowest]
             near += [replace(best, fast_math=not best.fast_math), replace(best, compact=not best.compact)]
-            if (better := fastest(near)) == best:
-                return best
-            best = better
+            if (found := ranking(near))[0] == best:
+                return found
+            best = found[0]
 
     def measure(self, settings: Settings) -> Result:
         return Result(self._microseconds(settings), self._error(settings), str(settings))

@@ -20,7 +20,7 @@ def main(only: list[str]) -> None:
     figure = Figure(figsize=(10, 3 * rows), layout="constrained")
     for place, name in enumerate(names):
         contest = Contest(name)
-        best = contest.peer.best(1e-6)
+        best = contest.peer.ranked(1e-6)[0]
         curves = {
             "uq": [contest.engine.measure(each, contest.error_of, repeats=1) for each in TOLERANCES],
             "heyoka": [contest.peer.measure(replace(best, order=order)) for order in ORDERS],

@@ -25,9 +25,10 @@ class Contest:
 
     def results(self, target: float) -> tuple[Result, Result]:
         say(f"{self.title}, {target}")
-        settings = self.peer.best(target)
+        finalists = self.peer.ranked(target)[:3]  # Timed again, in case the search met a busy machine.
         tolerance = self.engine.loosest(target, self.error_of)
-        return self.engine.measure(tolerance, self.error_of), self.peer.measure(settings)
+        peer = min(map(self.peer.measure, finalists), key=lambda result: result.microseconds)
+        return self.engine.measure(tolerance, self.error_of), peer
 
 
 def main(only: list[str]) -> None:

@@ -39,7 +39,8 @@ ensemble::Rows draw_swingups(int machines, double widening) {
   return rows;
 }
 
-/// 1e-4 of the value plus 1e-6 in SI. The offset at handover is a small difference of angles, so it gets 1e-4 rad.
+/// 1e-4 of the value plus 1e-6 in SI. The offset at handover is a small difference of angles, so it gets 1e-4
+/// rad.
 bool matches(const std::string& measure, double got, double plain) {
   if (std::isnan(got) || std::isnan(plain)) return std::isnan(got) && std::isnan(plain);
   return std::abs(got - plain) <= (measure == "handover_offset" ? 1e-4 : 1e-4 * std::abs(plain) + 1e-6);

@@ -13,7 +13,8 @@
 namespace uq::test {
 namespace {
 
-// A mass on a spring with dry friction and a hard stop, pushed through a lag by a sampled, saturating controller.
+// A mass on a spring with dry friction and a hard stop, pushed through a lag by a sampled, saturating
+// controller.
 constexpr std::string_view slider_equations = R"toml(
 [states]
 x = { start = "release", rate = "v" }
@@ -49,7 +50,8 @@ struct Scales {
 /// The measures, back in SI, where each is of order 1.
 std::array<double, 5> slider_measures(const Scales& s, double lag) {
   const std::string parameters = fmt::format(
-      "[parameters]\nmass = {:.17e}\nstiffness = {:.17e}\ndrag = {:.17e}\nrelease = {:.17e}\nlag = {:.17e}\nperiod = {:.17e}\n"
+      "[parameters]\nmass = {:.17e}\nstiffness = {:.17e}\ndrag = {:.17e}\nrelease = {:.17e}\nlag = "
+      "{:.17e}\nperiod = {:.17e}\n"
       "gain = {:.17e}\nlimit = {:.17e}\n",
       0.8 * s.mass, 3 * s.of(1, 0, -2), 0.3 * s.of(1, 1, -2), s.length, lag * s.time, 0.25 * s.time,
       2 * s.of(1, 0, -2), 1.2 * s.of(1, 1, -2));
