@@ -44,7 +44,7 @@ std::vector<Value> two(const Value& value, std::string_view meaning) {
 std::optional<units::Quantity> limit(const Table& table, std::string_view key, const Plotted& plotted) {
   const std::optional<Value> value = table.find(key);
   if (!value) return std::nullopt;
-  const units::Quantity quantity = value->quantity();
+  units::Quantity quantity = value->quantity();
   if (plotted.unit && !plotted.unit->text.empty() && quantity.unit.text.empty() && quantity.value != 0) {
     throw InputError(value->where(),
                      fmt::format("'{}' has no unit, but the axis is in {}", key, plotted.unit->text),

@@ -123,6 +123,7 @@ class RestFinder {
     const View wide = view_.widened(beyond_view);
     const MatrixXd seeds = space_.states(view_, wide.cells(25, 15));
     std::vector<VectorXd> points;
+    points.reserve(seeds.rows());
     for (Index i = 0; i < seeds.rows(); ++i)
       points.emplace_back(seeds.row(i).transpose().cwiseQuotient(scale_));
     std::vector<VectorXd> found;
