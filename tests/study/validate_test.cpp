@@ -142,6 +142,28 @@ duration = 2
   CHECK(validation.setups[1].measures[0].model.median == Approx(15).margin(0.15));
 }
 
+TEST_CASE("A log with no noise agrees with the model that made it, and with no other") {
+  const std::string model = R"toml(
+[states]
+x = { rate = "v" }
+v = { start = "gain * 3", rate = "-9 * x" }
+[measures]
+area = { is = "integral(start, end, x)" }
+peak = { is = "maximum(start, end, x)" }
+[bench]
+file = "unused.h5"
+channels.x = "x"
+[parameters]
+)toml";
+  const std::vector bench{log_of("exact", 1, [](double t) { return std::sin(3 * t); })};
+  const auto right = validated(model + "gain = 1", bench);
+  const auto wrong = validated(model + "gain = 1.002", bench);
+  for (const std::size_t i : {0, 1}) {
+    CHECK(right.setups[0].measures[i].bench->comparison.verdict == Verdict::agrees);
+    CHECK(wrong.setups[0].measures[i].bench->comparison.verdict == Verdict::disagrees);
+  }
+}
+
 TEST_CASE("A channel that only other runs have leaves a measure to the model") {
   auto bench = ramps(2, 1);
   bench[1].channels[0].name = "other";

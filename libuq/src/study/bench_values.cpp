@@ -92,6 +92,55 @@ void add_white_noise(std::vector<BenchValues>& all, const Prepared& prepared) {
   }
 }
 
+/// Every other sample, from `first` (0 or 1), and both ends.
+bench::Recording thinned(const bench::Recording& log, std::size_t first) {
+  const auto thin = [first](std::vector<double>& values) {
+    std::size_t kept = 0;
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      if (i % 2 == first || i == 0 || i + 1 == values.size()) values[kept++] = values[i];
+    }
+    values.resize(kept);
+  };
+  bench::Recording thinner = log;
+  thin(thinner.time);
+  for (bench::Channel& channel : thinner.channels) thin(channel.values);
+  return thinner;
+}
+
+/// A log is a line through its samples, which misses the true path. Halving the rate makes that error four
+/// times as large, so the change bounds it. Without this, a log with no noise would contradict the very model
+/// that made it.
+void add_interpolation_error(std::vector<BenchValues>& all, const Prepared& prepared) {
+  constexpr std::size_t most_runs = 8;
+  constexpr double clear_of_noise = 6;
+  const auto counts_rows = [](const spec::Signal& channel) {
+    return channel.is.text.find("past") != std::string::npos;
+  };
+  if (std::ranges::any_of(prepared.model().channels, counts_rows)) return;
+
+  std::vector<bench::Recording> logs;
+  for (const bench::Recording& log :
+       std::span(prepared.bench_runs()).first(std::min(prepared.bench_runs().size(), most_runs))) {
+    logs.insert(logs.end(), {log, thinned(log, 0), thinned(log, 1)});
+  }
+  const auto outputs = prepared.recorded()->measure(logs, prepared.nominal(), prepared.recorded_options());
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    const auto value = [&](std::size_t log) {
+      return outputs[log].measures(0, static_cast<Eigen::Index>(prepared.measures()[i]));
+    };
+    double largest = 0;
+    for (const std::size_t copy : {1, 2}) {
+      std::vector<double> changes;
+      for (std::size_t log = 0; log < logs.size(); log += 3)
+        changes.push_back(value(log + copy) - value(log));
+      const double change = std::abs(stats::mean(changes));
+      const double noise = std::fmax(all[i].white_noise, stats::sd(changes) / std::sqrt(std::ssize(changes)));
+      if (change > clear_of_noise * noise) largest = std::max(largest, change);
+    }
+    all[i].interpolation_error = largest / 2;
+  }
+}
+
 /// Gives the values that follow a swept parameter a column for each point of the grid.
 void follow_sweep(std::vector<BenchValues>& all, const Prepared& prepared) {
   ensemble::Rows rows = prepared.nominal(static_cast<Eigen::Index>(prepared.points()));
@@ -129,6 +178,7 @@ std::vector<BenchValues> bench_values(const Prepared& prepared) {
   }
   if (std::ranges::none_of(all, &BenchValues::recorded)) return all;
   if (outputs.size() < several_runs && !prepared.model().states.empty()) add_white_noise(all, prepared);
+  if (!prepared.model().states.empty()) add_interpolation_error(all, prepared);
   if (prepared.points() > 1 && std::ranges::any_of(all, &BenchValues::follows_rows))
     follow_sweep(all, prepared);
   return all;

@@ -15,6 +15,7 @@ struct BenchValues {
   std::vector<bool> unrecorded;
   Eigen::VectorXd noisy;   // What noisy copies of the logs did to the mean offset. Empty with several runs.
   double white_noise = 0;  // The sd of that.
+  double interpolation_error = 0;  // Of the mean, from the space between samples; 0 if noise hides it.
 };
 
 /// One for each of `prepared.measures()`.

@@ -12,6 +12,12 @@
 namespace uq::study {
 namespace {
 
+/// Going by the first of them.
+bool all_whole(std::span<const double> values) {
+  values = values.first(std::min<std::size_t>(values.size(), 1 << 16));
+  return std::ranges::none_of(values, [](double value) { return value > std::floor(value); });
+}
+
 bool within_range(double value, double low, double high, double allowance) {
   return value >= low - allowance && value <= high + allowance;
 }
@@ -111,11 +117,10 @@ results::Share Ledger::machine_share(std::uint64_t count, double tail) const {
                                  : stats::exact_share(count, machines_);
 }
 
-double Ledger::numerical_allowance(const results::Measure& measure) const {
-  // A condition or a count is right or wrong; rounding does not move it.
-  if (!measure.levels.empty() && measure.display.unit.empty()) return 0;
+double Ledger::numerical_allowance(std::size_t index, const results::Measure& measure) const {
   const double size = std::isfinite(measure.model.median) ? std::abs(measure.model.median) : 0;
-  return std::fmax(2 * measure.numerical_error, plan_.prepared.ensemble().tolerance * size);
+  return std::fmax(2 * measure.numerical_error, plan_.prepared.ensemble().tolerance * size) +
+         plan_.bench[index].interpolation_error;
 }
 
 results::BenchSide Ledger::bench_side(std::size_t index, const results::Measure& measure) const {
@@ -133,7 +138,7 @@ results::BenchSide Ledger::bench_side(std::size_t index, const results::Measure&
   side.absent = stats::share(recorded - side.count, recorded);
 
   const results::Spread& model = measure.model;
-  const double allowance = numerical_allowance(measure);
+  const double allowance = numerical_allowance(index, measure);
   side.area = stats::area_between(model.quantiles, sorted);
   if (prepared.paired()) {
     score_run_by_run(side, kept(index), prepared.runs(), allowance);
@@ -170,7 +175,7 @@ results::Measure Ledger::measure(std::size_t index, bool in_full) {
       .worst_numerical_error = plan_.accuracy.worst[static_cast<Eigen::Index>(column)]};
   if (stated.within) measure.within = stated.within->value;
   measure.absent = machines_ * prepared.runs() - measure.model.count;
-  if (entry.levels.few() && measure.display.unit.empty()) {
+  if (entry.levels.few() && measure.display.unit.empty() && all_whole(entry.tally.kept())) {
     std::map<double, std::uint64_t> counts = entry.levels.counts();
     if (measure.yes_or_no) counts.insert({{0, 0}, {1, 0}});
     for (const auto& [value, count] : counts) measure.levels.push_back({value, machine_share(count)});
@@ -219,7 +224,7 @@ std::optional<results::Joint> Ledger::joint(const std::vector<results::Measure>&
     if (!measures[i].bench) continue;
     judged[i] = {.campaigns = &*entries_[i].campaigns,
                  .comparison = measures[i].bench->comparison,
-                 .numerical = numerical_allowance(measures[i]),
+                 .numerical = numerical_allowance(i, measures[i]),
                  .random = plan_.prepared.random(),
                  .noisy = plan_.bench[i].noisy};
   }

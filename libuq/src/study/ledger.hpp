@@ -67,7 +67,7 @@ class Ledger {
   [[nodiscard]] results::Measure measure(std::size_t index, bool in_full);
   [[nodiscard]] results::BenchSide bench_side(std::size_t index, const results::Measure& measure) const;
   [[nodiscard]] Eigen::VectorXd bench_at_point(std::size_t index) const;
-  [[nodiscard]] double numerical_allowance(const results::Measure& measure) const;
+  [[nodiscard]] double numerical_allowance(std::size_t index, const results::Measure& measure) const;
 
   const LedgerPlan& plan_;
   std::optional<std::size_t> point_;
