@@ -83,7 +83,7 @@ TEST_CASE("Kernels equal a plain evaluation of random expressions") {
   while (pool.size() < 250) pool.push_back(random_operation(pool, random));
   // Results overwrite the variables that other results read, and two variables swap.
   Source source{.stores = {{variables[0], variables[1]}, {variables[1], variables[0]}},
-                .loop_length = seed % 2 == 0 ? 30U : 300U};
+                .overlaps = seed % 2 == 0};
   for (std::size_t i = 2; i < variables.size(); ++i) {
     Expr sum = pool[pool.size() - i];
     for (int k = 0; k < 12; ++k) sum = select(is_finite(pool[20 * i + k]), sum + pool[20 * i + k], sum);

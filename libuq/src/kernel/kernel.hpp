@@ -27,8 +27,8 @@ struct Poke {
 struct Source {
   std::vector<Store> stores;
   std::vector<Poke> pokes;
-  expr::Expr signal;              // A condition, or empty.
-  std::size_t loop_length = 300;  // Operations in each loop over the blocks; see `Schedule`.
+  expr::Expr signal;      // A condition, or empty.
+  bool overlaps = false;  // It is called on several blocks at a time; see `Schedule`.
 };
 
 /// Runs on `count` blocks (1 to 64, if there is a signal), `stride` numbers apart.

@@ -62,22 +62,48 @@ std::unordered_map<int, std::size_t> last_readers(const std::vector<Schedule::Ta
   return last;
 }
 
-/// Where loops end: about `length` tasks apart, at the places that the fewest values outlive.
+/// About how many cycles a result takes.
+int latency(expr::Op op) {
+  using enum expr::Op;
+  if (op == div || op == sqrt || op == call) return 14;
+  return op == mul || op == fma ? 4 : op == outside ? 0 : 2;
+}
+
+/// How many tasks from `begin` on make a loop whose longest chain of dependent operations is short enough.
+std::size_t longest_loop(std::span<const Schedule::Task> tasks, const Source& source) {
+  const std::size_t most_tasks = source.overlaps ? 160 : 300;
+  constexpr int most_cycles = 70;  // About one sine.
+  std::unordered_map<int, int> ready;
+  std::size_t count = 0;
+  for (; count < std::min(tasks.size(), most_tasks); ++count) {
+    if (tasks[count].slot >= 0) continue;
+    const expr::Node node = tasks[count].value.node();
+    const int time =
+        std::max({ready[node.args[0]], ready[node.args[1]], ready[node.args[2]]}) + latency(node.op);
+    if (source.overlaps && time > most_cycles) break;
+    ready[tasks[count].value.id] = time;
+  }
+  return count;
+}
+
+/// Where loops end: near the longest that they may be, at the places that the fewest values outlive.
 std::vector<std::size_t> loop_ends(const std::vector<Schedule::Task>& tasks,
-                                   const std::unordered_map<int, std::size_t>& last, std::size_t length) {
+                                   const std::unordered_map<int, std::size_t>& last, const Source& source) {
   std::vector<std::size_t> ends;
-  for (std::size_t begin = 0; tasks.size() - begin > length + length / 4; begin = ends.back()) {
-    std::vector<int> dying(2 * length + 1);
+  for (std::size_t begin = 0;; begin = ends.back()) {
+    const std::size_t length = longest_loop(std::span(tasks).subspan(begin), source);
+    if (begin + length == tasks.size()) break;
+    std::vector<int> dying(length + 1);
     int alive = 0;
     std::pair<double, std::size_t> best{1e9, 0};
-    for (std::size_t i = 0; i < length + length / 4; ++i) {
+    for (std::size_t i = 0; i < length; ++i) {
       const Schedule::Task& task = tasks[begin + i];
       if (task.slot < 0) {
         ++alive;
-        ++dying[std::min(last.at(task.value.id) - begin, 2 * length)];
+        ++dying[std::min(last.at(task.value.id) - begin, length)];
       }
       alive -= dying[i];
-      if (i >= length - length / 4) best = std::min(best, {(alive + 2.0) / double(i), begin + i + 1});
+      if (2 * i + 2 >= length) best = std::min(best, {(alive + 2.0) / double(i + 1), begin + i + 1});
     }
     ends.push_back(best.second);
   }
@@ -94,7 +120,7 @@ Schedule schedule(const expr::Graph& graph, const Source& source) {
   std::vector<int> free_slots;
   std::vector<Expr> waiting;
   std::size_t begin = 0;
-  for (const std::size_t end : loop_ends(tasks, last, source.loop_length)) {
+  for (const std::size_t end : loop_ends(tasks, last, source)) {
     Schedule::Loop& loop = result.loops.emplace_back();
     for (std::size_t i = begin; i < end; ++i) {
       const Expr value = tasks[i].value;

@@ -243,6 +243,7 @@ class Judge {
     const auto clocks = std::ranges::count_if(plan_.events, is_clock);
     if (clocks == 0) return no_;
     std::vector<Expr> due;
+    due.reserve(plan_.events.size());
     for (const Armed& event : plan_.events) {
       due.push_back(!is_clock(event) ? no_
                     : clocks == 1    ? ticks
@@ -336,7 +337,7 @@ class Judge {
   std::map<double, expr::Substitution> inside_;
   Expr detour_;
   // Short loops let a small model's blocks overlap. A large one has enough to do at once within a block.
-  kernel::Source source_{.loop_length = plan_.field.staged ? 150U : 34U};
+  kernel::Source source_{.overlaps = !plan_.field.staged};
 };
 
 }  // namespace
