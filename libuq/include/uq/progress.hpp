@@ -15,7 +15,9 @@ struct Progress {
   /// Set it from any thread, or a signal handler, and the work throws `Cancelled` soon after.
   const std::atomic<bool>* cancel = nullptr;
 
-  [[nodiscard]] bool cancelled() const { return cancel != nullptr && cancel->load(std::memory_order_relaxed); }
+  [[nodiscard]] bool cancelled() const {
+    return cancel != nullptr && cancel->load(std::memory_order_relaxed);
+  }
 
   /// Reports, and throws if the work was cancelled.
   void at(std::string_view stage, double done) const {

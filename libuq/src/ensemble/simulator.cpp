@@ -181,7 +181,7 @@ struct Simulator::Compiled {
                   .rows_each = 1,
                   .step_tolerance = 1e-3,
                   .threads = options.threads,
-                  .progress = {{}, options.progress.cancel},
+                  .progress = options.progress.part("simulating", 0, 0),
                   .sizes = &found};
     with.shape(outputs, 1, job);
     with.run(job);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "model/lower.hpp"
 #include "model/translate.hpp"
@@ -58,6 +59,7 @@ class Builder {
   expr::Graph& graph_ = *system_.graph;
   DimensionCheck check_;
   std::map<std::string, Value> measures_;  // Those defined so far.
+  std::set<std::string> settable_;
   std::map<std::string, int> marks_;
   std::map<std::array<int, 4>, Expr> readings_;
   Origin measure_;  // The one being defined.

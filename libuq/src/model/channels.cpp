@@ -27,6 +27,7 @@ class ChannelReader {
     const auto target = result_.system.names.find(channel.name);
     if (target == result_.system.names.end()) {
       std::vector<std::string> known;
+      known.reserve(result_.system.names.size());
       for (const auto& [name, value] : result_.system.names) known.push_back(name);
       throw InputError(channel.is.where,
                        fmt::format("the model has no '{}' for a channel to stand for", channel.name),
@@ -238,6 +239,7 @@ void follow_table(const std::vector<Channel>& used, const Location& where, Recor
 std::vector<Channel> used_channels(const RecordedSystem& result) {
   const System& system = result.system;
   std::vector<Expr> roots;
+  roots.reserve(system.marks.size() + system.readings.size() + system.measures.size() + system.probes.size());
   for (const Mark& mark : system.marks) roots.push_back(mark.is);
   for (const Reading& reading : system.readings) roots.push_back(reading.is);
   for (const Value& measure : system.measures) roots.push_back(measure.node);

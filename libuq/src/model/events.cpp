@@ -27,6 +27,8 @@ Expr Builder::add_held(expr::Pace pace) {
 }
 
 void Builder::define_events() {
+  for (const spec::Constant& held : model_.held) settable_.insert(held.name);
+  for (const spec::State& state : model_.states) settable_.insert(state.name);
   for (std::size_t i = 0; i < model_.events.size(); ++i) {
     const spec::Event& source = model_.events[i];
     const spec::Expression& cause = source.every ? *source.every : *source.when;
@@ -77,12 +79,11 @@ void Builder::define_update(const spec::Expression& line, Event& event) {
   }
   Translator translate = translator(line, scope);
 
-  std::vector<std::string> settable;
-  for (const spec::Constant& held : model_.held) settable.push_back(held.name);
-  for (const spec::State& state : model_.states) settable.push_back(state.name);
-  if (std::ranges::find(settable, target) == settable.end()) {
+  if (!settable_.contains(target)) {
     translate.fail(fmt::format("an event cannot set '{}', which is no state or held value", target),
-                   system_.names.contains(target) ? "move it to [held]" : text::suggest(target, settable));
+                   system_.names.contains(target)
+                       ? "move it to [held]"
+                       : text::suggest(target, {settable_.begin(), settable_.end()}));
   }
   const Value& own = system_.names.at(target);
   const Value value = translate(assignment.value);
