@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from .smooth import TUNED_ON, UNSEEN, Contest
 
 TOLERANCES = (1e-4, 1e-6, 1e-8, 1e-10)
-ORDERS = (7, 9, 11, 13)
+ORDERS = {1e-6: (7, 9), 1e-9: (11, 13)}  # Each takes its other settings from the best for that error.
 
 
 def main(only: list[str]) -> None:
@@ -20,10 +20,11 @@ def main(only: list[str]) -> None:
     figure = Figure(figsize=(10, 3 * rows), layout="constrained")
     for place, name in enumerate(names):
         contest = Contest(name)
-        best = contest.peer.ranked(1e-6)[0]
+        best = {target: contest.peer.ranked(target)[0] for target in ORDERS}
         curves = {
             "uq": [contest.engine.measure(each, contest.error_of, repeats=1) for each in TOLERANCES],
-            "heyoka": [contest.peer.measure(replace(best, order=order)) for order in ORDERS],
+            "heyoka": [contest.peer.measure(replace(best[target], order=order))
+                       for target, orders in ORDERS.items() for order in orders],
         }
         axes = figure.add_subplot(rows, 3, place + 1)
         for (label, results), marker in zip(curves.items(), "os"):
@@ -32,7 +33,7 @@ def main(only: list[str]) -> None:
         axes.set(title=contest.title, xlabel="Worst error", ylabel="µs a machine", ylim=(0, None))
         axes.invert_xaxis()
         axes.grid(alpha=0.3)
-        axes.legend(frameon=False, loc="upper left")
+        axes.legend(frameon=False, loc="lower right")
     figure.savefig(os.environ["PLOT"], metadata={"Date": None})
     print("### Work and precision\n")
     print(f"![Time against achieved error, for uq and heyoka]({os.path.basename(os.environ['PLOT'])})\n")

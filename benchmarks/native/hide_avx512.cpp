@@ -19,7 +19,7 @@ constexpr unsigned avx512_in_ebx = bit_AVX512F | bit_AVX512DQ | bit_AVX512IFMA |
                                    static_cast<unsigned>(bit_AVX512VL);
 constexpr unsigned avx512_in_ecx =
     bit_AVX512VBMI | bit_AVX512VBMI2 | bit_AVX512VNNI | bit_AVX512BITALG | bit_AVX512VPOPCNTDQ;
-constexpr unsigned avx512_in_edx = bit_AVX512VP2INTERSECT | bit_AVX512FP16;
+constexpr unsigned avx512_in_edx = bit_AVX512FP16 | 1U << 8;  // Clang has no name for VP2INTERSECT.
 
 bool allow_cpuid(bool allowed) { return syscall(SYS_arch_prctl, ARCH_SET_CPUID, allowed ? 1 : 0) == 0; }
 
