@@ -166,9 +166,10 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         out = Path(scratch) / "results"
         steps = pendulum_steps()
-        compare("Damped pendulum, 2e-3", pendulum_indices(), 2e-3, {
-            "uq": with_uq(sys.argv[1], ROOT / "models/damped_pendulum.toml", "final_angle", out),
-            "SALib and numba": with_salib(PENDULUM, lambda x: compiled_swing(x, steps))})
+        for label, target in (("2e-3", 2e-3), ("1e-3", 1e-3)):
+            compare(f"Damped pendulum, {label}", pendulum_indices(), target, {
+                "uq": with_uq(sys.argv[1], ROOT / "models/damped_pendulum.toml", "final_angle", out),
+                "SALib and numba": with_salib(PENDULUM, lambda x: compiled_swing(x, steps))})
         for label, target in (("1e-3", 1e-3), ("1e-4", 1e-4)):
             compare(f"Ishigami, {label}", ishigami_indices(), target, {
                 "uq": with_uq(sys.argv[1], ROOT / "tests/cases/sensitivity/ishigami.toml", "y", out),

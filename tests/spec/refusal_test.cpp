@@ -43,6 +43,7 @@ TEST_CASE("A mistake is refused with its line and cause") {
       {"parameters.b = \"2 m", "not closed"},
       {"parameters.b = { each = [1, } }", "closes"},
       {"[[=", "name must follow"},
+      {"```toml", "code fence"},
       {"parameters.b = 2027-01-02", "date"},
       {"parameters.'my gain' = 1", "letters, digits"},
       {"parameters.a = 2", "once"},
@@ -80,6 +81,7 @@ TEST_CASE("Empty, huge and missing files are refused by name") {
                     Says("empty.toml: the file is empty"));
   CHECK_THROWS_WITH(uq::spec::load(folder.write("huge.toml", std::string(5 << 20, '#'))), Says("over 4 MB"));
   CHECK_THROWS_WITH(uq::spec::load(folder / "emtpy.toml"), Says("did you mean 'empty.toml'"));
+  CHECK_THROWS_WITH(uq::spec::load_text("a = 1\rb = 2\r"), Says("carriage return"));
   CHECK_THROWS_WITH(uq::spec::load(folder.path()), Says("is a folder"));
 }
 

@@ -16,6 +16,9 @@ class Screen {
 
   void run() {
     if (text_.find('\0') != std::string_view::npos) refuse("the file is not UTF-8 text", "save it as UTF-8");
+    if (text_.find('\r') != std::string_view::npos && text_.find('\n') == std::string_view::npos) {
+      refuse("the lines end with a carriage return alone", "save the file with LF or CRLF line ends");
+    }
     if (text_.starts_with("\xef\xbb\xbf")) at_ = 3;
     while (at_ < text_.size()) {
       const char c = text_[at_];
@@ -67,6 +70,8 @@ class Screen {
 
   void look_at(char c) {
     if (beyond_ascii(c)) refuse_sign(text_.substr(at_));
+    if (text_.substr(at_).starts_with("```"))
+      refuse("there is a Markdown code fence", "remove the ``` lines");
     if (c == '.' && ++dots_ > most_nesting) refuse_nesting(here());
     if (c == '=' || c == ',' || c == '\n') dots_ = 0;
     const bool ends_word = std::string_view(" \t\r\n,]}").find(c) != std::string_view::npos;
