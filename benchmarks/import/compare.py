@@ -86,10 +86,10 @@ def main() -> None:
     pa.set_io_thread_count(1)
     print("## Importing logs\n")
     print(
-        f"MB/s from a synthetic log of {MEGABYTES} MB to an HDF5 file synced to disk, best of {REPEATS}. uq is "
-        "timed as a whole process, which also finds the layout, hashes the log and writes checksums. The peers "
-        "are told the layout, write with h5py, and are timed without starting Python. uq's numbers equal "
-        "pyarrow's bit for bit.\n"
+        f"MB/s from a synthetic log of {MEGABYTES} MB to an HDF5 file synced to disk, best of {REPEATS}. "
+        "uq is timed as a whole process, which also finds the layout, hashes the log and writes checksums. "
+        "The peers are told the layout, write with h5py, and are timed without starting Python. uq's numbers "
+        "equal pyarrow's bit for bit.\n"
     )
     print(f"| Log | uq | pyarrow {pa.__version__} | pandas {pd.__version__} |\n|---|---:|---:|---:|")
     with tempfile.TemporaryDirectory() as folder:

@@ -25,8 +25,8 @@ TEST_CASE("One table reads alike however it is saved") {
       "sep=;\ntime (s);x (m);v (m/s);\n0;1,5;-2;\n0,5;2,5;-3;\n1;3,5;-4;\n",
       "time (s)\tx (m)\tv (m/s)\n0\t1,5\t-2\n0,5\t2,5\t-3\n1\t3,5\t-4\n",
       "time (s)|x (m)|v (m/s)\n0|1.5|-2\n0.5|2.5|-3\n1|3.5|-4\n",
-      "\"time (s)\",\"x (m)\",\"v "
-      "(m/s)\"\n\"0\",\"1,5\",\"-2\"\n\"0,5\",\"2,5\",\"-3\"\n\"1\",\"3,5\",\"-4\"\n",
+      std::string("\"time (s)\",\"x (m)\",\"v ") +
+          "(m/s)\"\n\"0\",\"1,5\",\"-2\"\n\"0,5\",\"2,5\",\"-3\"\n\"1\",\"3,5\",\"-4\"\n",
       "Drop test 4,,\n,,\ntime (s),x (m),v (m/s)\n0,1.5,-2\n0.5,2.5,-3\n1,3.5,-4\nTotal,7.5,-9\n",
       "Elapsed time,Position,Velocity\ntime,x,v\ns,m,m/s\n0,1.5,-2\n0.5,2.5,-3\n1,3.5,-4\n",
       "Elapsed time,Position,Velocity\ns,m,m/s\ntime,x,v\n0,1.5,-2\n0.5,2.5,-3\n1,3.5,-4\n",
@@ -34,8 +34,9 @@ TEST_CASE("One table reads alike however it is saved") {
       "time,x,v\nSeconds,Meters,m/s\n0,1.5,-2\n0.5,2.5,-3\n1,3.5,-4\n",
       "3,2,1\n1000,0.5,7\nGain,1,1\ntime (s),x (m),v (m/s)\n0,1.5,-2\n0.5,2.5,-3\n1,3.5,-4\n",
       "A,1,1\nB,2,2\nC,3,3\nD,4,4\nE,5,5\ntime (s),x (m),v (m/s)\n0,1.5,-2\n0.5,2.5,-3\n1,3.5,-4\n",
-      "# Rig 2, on 2024-01-31\n# time (s) x (m) v (m / s)\n  0    1.5  -2\n  0.5  2.5  -3\n# moved\n  1    "
-      "3.5  -4\n",
+      std::string("# Rig 2, on 2024-01-31\n# time (s) x (m) v (m / s)\n  0    1.5  -2\n  0.5  2.5  -3\n# "
+                  "moved\n  1    ") +
+          "3.5  -4\n",
       "# time/s x/m v/m/s\n#---------\n0 1,5 -2\n0,5 2,5 -3\n1 3,5 -4\n",
       "% time x v\n% s m m/s\n0 1.5 -2\n0.5 2.5 -3\n1 3.5 -4\n",
       "# Columns: time[s], x[m], v[m/s]\n0 1.5 -2\n0.5 2.5 -3\n1 3.5 -4\n",
@@ -123,14 +124,15 @@ TEST_CASE("A column is chosen by name, long name or position, and a flag overrid
 }
 
 TEST_CASE("Runs side by side keep their own lengths") {
-  const std::string text = GENERATE(
-      as<std::string>(),
-      "\"Time (s) Run #1\",\"Angle, Ch 1 (rad) Run #1\",\"Time (s) Run #2\",\"Angle, Ch 1 (rad) Run #2\"\n"
-      "0,1,0,4\n1,2,2,5\n,,4,6\n,,6,7\n,,8,8\n",
-      "Run 1: Time (s);Run 1: Angle Ch 1 (rad);;Run 2: Time (s);Run 2: Angle Ch 1 "
-      "(rad)\n0;1;;0;4\n1;2;;2;5\n;;;4;6\n;;;6;7\n;;;8;8\n",
-      "First,,Second,\nt (s),Angle Ch 1 (rad),t (s),Angle Ch 1 "
-      "(rad)\n0,1,0,4\n1,2,2,5\n,,4,6\n,,6,7\n,,8,8\n");
+  const std::string text =
+      GENERATE(as<std::string>(),
+               std::string("\"Time (s) Run #1\",\"Angle, Ch 1 (rad) Run #1\",\"Time (s) Run #2\",\"Angle, Ch "
+                           "1 (rad) Run #2\"\n") +
+                   "0,1,0,4\n1,2,2,5\n,,4,6\n,,6,7\n,,8,8\n",
+               "Run 1: Time (s);Run 1: Angle Ch 1 (rad);;Run 2: Time (s);Run 2: Angle Ch 1 "
+               "(rad)\n0;1;;0;4\n1;2;;2;5\n;;;4;6\n;;;6;7\n;;;8;8\n",
+               "First,,Second,\nt (s),Angle Ch 1 (rad),t (s),Angle Ch 1 "
+               "(rad)\n0,1,0,4\n1,2,2,5\n,,4,6\n,,6,7\n,,8,8\n");
   CAPTURE(text);
   const auto runs = import_all(text);
   REQUIRE(runs.size() == 2);

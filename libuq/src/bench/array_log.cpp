@@ -130,6 +130,7 @@ std::vector<ColumnGroup> group_arrays(const Arrays& arrays, const LogColumns& co
   if (arrays.size() > 1 && arrays.front().path == arrays.back().path)
     return {group_of(arrays, {0, columns.all[0].label.unit})};
   std::vector<std::string> paths;
+  paths.reserve(columns.all.size());
   for (const LogColumn& column : columns.all) paths.push_back(in_quotes(column.heading));
   throw InputError({columns.file}, "has no array that is named as the time; it has " + list_some(paths),
                    "choose one with --time, or give --rate, such as --rate '1 kHz', or --no-time for a table "

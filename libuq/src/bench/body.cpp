@@ -45,7 +45,8 @@ Body longest_stretch(const Sample& sample) {
 bool continues_above(const Sample& sample, const Body& body, std::size_t interruption) {
   constexpr std::size_t longest_interruption = 8;
   const auto& rows = sample.rows;
-  for (std::size_t index = interruption; index-- > 0 && interruption - index <= longest_interruption;) {
+  for (std::size_t back = 1; back <= std::min(interruption, longest_interruption); ++back) {
+    const std::size_t index = interruption - back;
     if (value_columns(rows[index]) != body.numeric || rows[index].cells.size() != body.width) continue;
     if (index > 0 && (value_columns(rows[index - 1]) == body.numeric || body.is_named_by(rows[index - 1])))
       return true;

@@ -1,7 +1,6 @@
 #include "bench/cells.hpp"
 
 #include <fast_float/fast_float.h>
-#include <strings.h>
 
 #include <algorithm>
 #include <array>
@@ -23,8 +22,8 @@ bool marks_a_gap(std::string_view cell) {
     return cell.ends_with('!') || cell.ends_with('?') || cell == "#N/A";  // A spreadsheet's
   if (cell.starts_with('-') || cell.starts_with('+')) cell.remove_prefix(1);
   return cell == "-" || std::ranges::any_of(words, [&](std::string_view word) {
-           return cell.size() == word.size() &&
-                  (cell.empty() || strncasecmp(cell.data(), word.data(), word.size()) == 0);
+           return std::ranges::equal(cell, word, {},
+                                     [](char c) { return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c; });
          });
 }
 

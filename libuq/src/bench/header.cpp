@@ -93,6 +93,7 @@ void take_units(std::vector<LogColumn>& columns, const SampleRow& row, std::size
 std::vector<LogColumn> name_columns(const std::vector<SampleRow>& above, const HeaderRows& rows,
                                     const Body& body) {
   std::vector<LogColumn> columns;
+  columns.reserve(rows.names->cells.size());
   for (const std::string& cell : rows.names->cells) columns.push_back({printable(cell), read_label(cell)});
   if (rows.units != nullptr) take_units(columns, *rows.units, 0);
   for (const SampleRow& row : above) {

@@ -46,7 +46,10 @@ const Row& Splitter::first_row(std::string_view text) {
   row_.cells.resize(width);
   row_.numbers.resize(width);
   for (std::size_t column = 0; column < width; ++column) {
-    if (column > 0 && (next == end || *next++ != delimiter_)) return nullptr;
+    if (column > 0) {
+      if (next == end || *next != delimiter_) return nullptr;
+      ++next;
+    }
     skip_spaces();
     double number = 0;
     const auto [after, error] = fast_float::from_chars_advanced(next, end, number, format);
@@ -57,7 +60,7 @@ const Row& Splitter::first_row(std::string_view text) {
   }
   if (next != end && *next == delimiter_) ++next;
   if (next == end || *next != '\n') return nullptr;
-  row_.text = {text.data(), next};
+  row_.text = text.substr(0, next - text.data());
   row_.bytes = row_.text.size() + 1;
   row_.lines = 1;
   row_.comment = false;

@@ -37,6 +37,7 @@ std::vector<std::string_view> lines_to_judge(std::string_view head) {
   }
   std::vector<std::string_view> spread;
   const std::size_t count = std::min(wanted, lines.size());
+  spread.reserve(count);
   for (std::size_t i = 0; i < count; ++i) spread.push_back(lines[i * lines.size() / count]);
   return spread;
 }

@@ -57,7 +57,7 @@ bool looks_like_stamp(std::string_view cell) {
 Stamp split_number(std::string_view cell, char decimal, double value) {
   Stamp stamp;
   const char* end = cell.data() + cell.size();
-  const auto [rest, error] = std::from_chars(cell.data(), end, stamp.whole);
+  const auto [rest, error] = std::from_chars(cell.data(), cell.data() + cell.size(), stamp.whole);
   if (error == std::errc() && value > 0) {
     const std::string_view fraction(rest, end);
     if (fraction.empty()) return stamp;

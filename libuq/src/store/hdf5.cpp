@@ -71,6 +71,11 @@ std::vector<Number> read_slice(const H5::DataSet& data, const H5::PredType& type
   return values;
 }
 
+void allocate(const Descriptor& file, off_t from, off_t to, const fs::path& shown) {
+  errno = posix_fallocate(file.number(), from, to - from);
+  if (errno != 0) fail_to("write", shown);
+}
+
 H5::H5File open_for_writing(const fs::path& path, bool exists) {
   H5::FileAccPropList access;
   if (!exists) access.setLibverBounds(H5F_LIBVER_V110, H5F_LIBVER_V110);  // Its bookkeeping has checksums.
@@ -261,8 +266,7 @@ Hdf5Output::Hdf5Output(const fs::path& path, fs::path shown)
   const off_t size = lseek(descriptor_.number(), 0, SEEK_END);
   // Creating the file writes its first block, and gives up any room that was claimed.
   constexpr off_t first_block = 4096;
-  if (size == 0 && (errno = posix_fallocate(descriptor_.number(), 0, first_block)) != 0)
-    fail_to("write", shown_);
+  if (size == 0) allocate(descriptor_, 0, first_block, shown_);
   file_ = open_for_writing(path, size > 0);
   claimed_ = size;
   claim(0);
@@ -278,8 +282,7 @@ void Hdf5Output::claim(std::size_t bytes) {
   constexpr std::size_t bookkeeping = std::size_t{1} << 17;  // Twice the largest block of a group's index.
   const auto needed = static_cast<off_t>(file_.getFileSize() + bytes + bytes / 64 + bookkeeping);
   if (needed <= claimed_) return;
-  if ((errno = posix_fallocate(descriptor_.number(), claimed_, needed - claimed_)) != 0)
-    fail_to("write", shown_);
+  allocate(descriptor_, claimed_, needed, shown_);
   claimed_ = needed;
 }
 

@@ -23,7 +23,8 @@ struct TableSearch {
     constexpr int deepest = 6;
     const Members members = members_of(group);
     for (const std::string& name : members.groups) {
-      if (depth < deepest) add(group.openGroup(name), path.empty() ? name : path + "/" + name, depth + 1);
+      if (depth < deepest)
+        add(group.openGroup(name), (std::filesystem::path(path) / name).string(), depth + 1);
     }
     if (std::ranges::find(members.datasets, "status") == members.datasets.end() ||
         !group.nameExists("measures") || !seen.insert(address_of(group, "status")).second) {
