@@ -32,6 +32,7 @@ class Contacts {
            const std::vector<Expr>& rates);
 
   [[nodiscard]] const std::vector<Contact>& all() const { return contacts_; }
+  [[nodiscard]] bool are_coupled() const { return coupled_; }
   [[nodiscard]] const Contact* of_guard(int guard) const;
   [[nodiscard]] const std::vector<Expr>& rates() const { return rates_; }
 

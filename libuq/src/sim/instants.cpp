@@ -46,7 +46,14 @@ void refresh_states(Plan& plan, expr::Updates& updates) {
 
 void refresh_bands(Plan& plan, expr::Updates& updates) {
   for (const Watched& band : plan.watched) {
-    const Expr margin = add_product(band.offset, 2 * rounding, blur(band.value));
+    Expr margin = add_product(band.offset, 2 * rounding, blur(band.value));
+    // A contact that has let go may still be held at its guard by others, and wander there by the rates'
+    // rounding.
+    if (plan.is_adaptive() && plan.dynamics.contacts().are_coupled() && !band.is_load) {
+      margin =
+          margin + plan.frame.duration *
+                       updates.now(expr::Magnitude()(plan.change(band.smooth, plan.each(&Tracked::noise))));
+    }
     // While a value is NaN it has no side, and becoming a number is a crossing.
     const Expr sideless = band.needed & is_nan(band.value);
     updates.set(band.low, select(sideless, expr::infinity, lesser(band.value - margin, band.lower)));
