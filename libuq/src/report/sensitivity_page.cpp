@@ -172,7 +172,7 @@ Chart stacked_shares(const results::Sensitivity& sensitivity, const results::Tra
                             .weight = Weight::faint,
                             .x = sensitivity.times,
                             .y = numbers_of(top),
-                            .y2 = numbers_of(whole / whole)});
+                            .y2 = numbers_of(0 * whole + 1)});
   }
   return chart;
 }

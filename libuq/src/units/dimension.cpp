@@ -27,7 +27,7 @@ std::string spell(const std::vector<Factor>& factors) {
         .push_back(std::abs(size - 1) < power_rounding ? std::string(symbol)
                                                        : fmt::format("{}^{:.12g}", symbol, size));
   }
-  const std::string top = above.empty() ? "1" : fmt::format("{}", fmt::join(above, "*"));
+  std::string top = above.empty() ? "1" : fmt::format("{}", fmt::join(above, "*"));
   if (below.empty()) return top;
   if (below.size() == 1) return top + "/" + below.front();
   return fmt::format("{}/({})", top, fmt::join(below, "*"));

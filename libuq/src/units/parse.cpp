@@ -190,7 +190,7 @@ class UnitReader {
   }
 
   std::optional<Unit> named(std::string_view name, bool may_have_power) {
-    if (const std::optional<Unit> unit = find_name(name)) {
+    if (std::optional<Unit> unit = find_name(name)) {
       if (!may_have_power) return unit;
       const std::optional<double> power = bare_power(name, *unit);
       return power ? raised_to(*unit, *power) : with_power(*unit);
