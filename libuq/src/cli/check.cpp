@@ -17,7 +17,8 @@ std::string contents_of(const spec::Experiment& experiment) {
     if (count > 0) parts.push_back(report::counted(count, noun));
   };
   add(model.parameters.size(), "parameter");
-  if (const std::size_t drawn = experiment.drawn().size(); drawn > 0) parts.back() += fmt::format(" ({} drawn)", drawn);
+  if (const std::size_t drawn = experiment.drawn().size(); drawn > 0)
+    parts.back() += fmt::format(" ({} drawn)", drawn);
   add(model.states.size(), "state");
   add(model.events.size(), "event");
   add(model.marks.size(), "mark");
@@ -34,9 +35,11 @@ int check_file(const std::filesystem::path& file) {
   const study::Inspection inspection = study::inspect(experiment);
   std::vector<report::Finding> findings{
       {fmt::format("No mistakes in {}.", contents_of(experiment)), report::Tone::good},
-      {inspection.has_units ? "The units of every equation fit." : "The model states no units, so it is plain numbers."}};
+      {inspection.has_units ? "The units of every equation fit."
+                            : "The model states no units, so it is plain numbers."}};
   if (inspection.bench_runs > 0) {
-    findings.push_back({fmt::format("The channels fit the {} in the bench file.", report::counted(inspection.bench_runs, "run"))});
+    findings.push_back({fmt::format("The channels fit the {} in the bench file.",
+                                    report::counted(inspection.bench_runs, "run"))});
   }
   for (const std::string& note : inspection.notes) findings.push_back({note, report::Tone::doubt});
   std::cout << terminal().bold(experiment.title) << '\n' << terminal().findings(findings);

@@ -20,7 +20,8 @@ int print_profile(const StudyArguments& arguments) {
   const spec::Experiment experiment = study::with_options(spec::load(arguments.file), options);
 
   // Rows are written as in a run, to a folder that is never put in place.
-  const store::ResultsFolder scratch(std::filesystem::temp_directory_path() / ("uq-profile-" + std::to_string(getpid())));
+  const store::ResultsFolder scratch(std::filesystem::temp_directory_path() /
+                                     ("uq-profile-" + std::to_string(getpid())));
   StoredRows rows(scratch.stage("results.h5"), {});
   results::Profile profile = study::profile(experiment, study::load_bench(experiment), options, &rows);
   study::Stopwatch closing;

@@ -69,6 +69,7 @@ Finding requirement_sentence(const results::Requirement& requirement, bool swept
 Finding failure_sentence(const results::Validation& validation, const Scene& scene) {
   const results::Failures& failures = scene.setup->failures;
   std::vector<std::string> causes;
+  causes.reserve(failures.causes.size());
   for (const auto& [status, runs] : failures.causes)
     causes.push_back(fmt::format("{} {}", grouped(runs), describe(status)));
   std::string text = fmt::format("the solver failed on **{} of {}**: {}.", grouped(failures.runs),

@@ -131,6 +131,7 @@ void add_interpolation_error(std::vector<BenchValues>& all, const Prepared& prep
     double largest = 0;
     for (const std::size_t copy : {1, 2}) {
       std::vector<double> changes;
+      changes.reserve(most_runs);
       for (std::size_t log = 0; log < logs.size(); log += 3)
         changes.push_back(value(log + copy) - value(log));
       const double change = std::abs(stats::mean(changes));

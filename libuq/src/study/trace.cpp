@@ -14,7 +14,6 @@ namespace uq::study {
 namespace {
 
 const spec::Experiment& chosen_variant(const spec::Experiment& experiment, const std::string& name) {
-  if (name.empty()) return experiment;
   std::vector<std::string> names;
   for (const auto* changes : {&experiment.variants, &experiment.suspects}) {
     for (const spec::Variant& variant : *changes) {
@@ -35,6 +34,7 @@ std::pair<std::string, double> read_assignment(const spec::Experiment& experimen
   const auto index = experiment.find_parameter(name);
   if (!index) {
     std::vector<std::string> names;
+    names.reserve(experiment.parameters.size());
     for (const spec::Parameter& parameter : experiment.parameters) names.push_back(parameter.name);
     throw InputError({}, fmt::format("--set names '{}', which is no parameter", name),
                      text::suggest(name, names));
@@ -107,6 +107,7 @@ std::vector<double> row_times(double duration, const std::string& every) {
 /// The states, held values and signals, each with the unit that it was given.
 std::vector<std::pair<spec::Expression, units::Unit>> variables_of(const spec::Model& model) {
   std::vector<std::pair<spec::Expression, units::Unit>> variables;
+  variables.reserve(model.states.size() + model.held.size() + model.signals.size());
   for (const spec::State& state : model.states) variables.push_back({{state.name, state.where}, state.unit});
   for (const spec::Constant& held : model.held)
     variables.push_back({{held.name, held.where}, held.quantity.unit});
@@ -117,7 +118,8 @@ std::vector<std::pair<spec::Expression, units::Unit>> variables_of(const spec::M
 }  // namespace
 
 results::Trace trace(const spec::Experiment& experiment, const TraceChoice& choice, const Options& options) {
-  const spec::Experiment& chosen = chosen_variant(experiment, choice.variant);
+  const spec::Experiment& chosen =
+      choice.variant.empty() ? experiment : chosen_variant(experiment, choice.variant);
   spec::Setup setup = find_setup(chosen, choice.setup);
   const bool named_run = choice.run.find_first_not_of("0123456789") != std::string::npos;
   if (!named_run && !needs_bench(setup, chosen.model)) setup.runs.clear();
