@@ -258,12 +258,13 @@ std::vector<Combination> combinations_of(const MatrixXd& curvature, const Matrix
   }
   const Eigensystem system = eigensystem(correlation_of(curvature));
   for (Index k = 0; k < system.values.size() && system.values(k) < hardly_separable; ++k) {
-    const std::vector<Index> members = members_of(system.vectors.col(k), 0.2);
-    const auto covers = [&](const Combination& other) {
-      return std::ranges::includes(other.variables, members) ||
-             std::ranges::includes(members, other.variables);
+    std::vector<Index> members = members_of(system.vectors.col(k), 0.2);
+    const auto overlaps = [&](const Combination& other) {
+      return std::ranges::find_first_of(members, other.variables) != members.end();
     };
-    if (members.size() > 1 && std::ranges::none_of(found, covers)) found.push_back({members, false});
+    // The weakest direction speaks for the stronger ones that involve the same variables.
+    if (members.size() > 1 && std::ranges::none_of(found, overlaps))
+      found.push_back({std::move(members), false});
   }
   return found;
 }

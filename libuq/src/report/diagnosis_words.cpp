@@ -34,7 +34,7 @@ std::string needs_of(const Suspect& suspect) {
     const std::string name = suspect.structural ? fmt::format("`{}` = ", value.name) : "";
     const std::string distance =
         std::isfinite(value.sigmas) ? fmt::format(", {} from its stated value", needed_distance(value)) : "";
-    values.push_back(name + needed_value(value) + distance);
+    values.push_back(fmt::format("{}{}{}", name, needed_value(value), distance));
   }
   return values.empty() ? "as it is written" : (suspect.structural ? "with " : "at ") + in_a_list(values);
 }

@@ -19,7 +19,7 @@ inline std::string in_a_list(const std::vector<std::string>& items) {
 }
 
 inline std::string names_in_a_list(std::vector<std::string> names) {
-  for (std::string& name : names) name = '`' + name + '`';
+  for (std::string& name : names) name.insert(0, 1, '`').push_back('`');
   return in_a_list(names);
 }
 

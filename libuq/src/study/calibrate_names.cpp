@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <ranges>
 
 #include "ensemble/simulator.hpp"
 #include "expr/syntax.hpp"
@@ -45,7 +44,7 @@ std::set<std::string> names_that_matter(const spec::Model& model, const std::vec
   }
   for (std::size_t before = 0; before != names.size();) {
     before = names.size();
-    for (const spec::Signal& signal : model.signals | std::views::reverse) {
+    for (const spec::Signal& signal : model.signals) {
       if (names.contains(signal.name)) names.merge(names_in(signal.is));
     }
     for (const spec::Event& event : model.events) {
@@ -64,10 +63,11 @@ spec::Expression with_replaced(const spec::Expression& expression, const std::st
   const expr::Syntax syntax = expr::parse(std::string_view{expression.text}.substr(offset), expression.where);
   std::vector<const expr::Syntax*> nodes;
   collect_name_nodes(syntax, nodes);
+  std::ranges::reverse(nodes);  // So that a replacement moves no name that is still to come.
   spec::Expression changed = expression;
-  for (auto node = nodes.rbegin(); node != nodes.rend(); ++node) {
-    if ((*node)->name != name) continue;
-    changed.text.replace(offset + (*node)->begin, (*node)->end - (*node)->begin, "(" + replacement + ")");
+  for (const expr::Syntax* node : nodes) {
+    if (node->name != name) continue;
+    changed.text.replace(offset + node->begin, node->end - node->begin, "(" + replacement + ")");
   }
   return changed;
 }

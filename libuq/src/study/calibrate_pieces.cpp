@@ -176,7 +176,7 @@ void Pieces::cut(double seconds, const Trial& trial) {
     const auto count = std::clamp<Eigen::Index>(std::lround(part.times.back() / seconds), 1,
                                                 std::max<Eigen::Index>(samples / 4, 1));
     Run& run = runs_[index];
-    matcher_.by_replay(part.run, rows, [&](auto, const ensemble::Replay* replay) {
+    matcher_.by_replay(part.run, rows, [&](const auto& /*rows*/, const ensemble::Replay* replay) {
       for (Eigen::Index k = 0; k < count; ++k) {
         const Eigen::Index first = k * samples / count;
         Piece piece{first, (k + 1) * samples / count - first,
@@ -238,7 +238,7 @@ void Pieces::refit_starts(const Trial& trial, const Eigen::VectorXd& noise) {
     const Matcher::Part& part = matcher_.parts()[index];
     const ensemble::Rows rows = matcher_.rows_for(trial, part.run);
     const std::vector<Eigen::MatrixXd> bench = matcher_.bench_traces(part, rows, part.block.samples);
-    matcher_.by_replay(part.run, rows, [&](auto, const ensemble::Replay* replay) {
+    matcher_.by_replay(part.run, rows, [&](const auto& /*rows*/, const ensemble::Replay* replay) {
       for (Piece& piece : std::span{runs_[index].pieces}.subspan(1))
         refit_start(part, runs_[index], piece, rows, bench, replay, noise);
     });
