@@ -1,11 +1,13 @@
 #include "study/setup_run.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <future>
 #include <map>
 
 #include "stats/describe.hpp"
 #include "stats/ranking.hpp"
+#include "study/cancellation.hpp"
 #include "study/ledger.hpp"
 #include "study/measure_marks.hpp"
 #include "study/outputs.hpp"
@@ -14,16 +16,23 @@
 namespace uq::study {
 namespace {
 
+/// A stated unit keeps its radians, which a dimension has lost.
+std::string stored_unit(const units::Unit& stated, const results::Display& shown) {
+  return stated.angle_power != 0 ? stated.si().text : shown.si;
+}
+
 RowSink::Table table_of(const SetupJob& job, std::uint64_t rows) {
   const Prepared& prepared = job.prepared;
   RowSink::Table table{
       .variant = job.variant, .setup = prepared.setup().name, .first_setup = job.first_setup, .rows = rows};
   for (const std::string& name : prepared.inputs()) {
     const auto parameter = std::ranges::find(prepared.model().parameters, name, &spec::Constant::name);
-    table.parameters.push_back({name, display(parameter->quantity.unit).si});
+    const units::Unit& unit = parameter->quantity.unit;
+    table.parameters.push_back({name, stored_unit(unit, display(unit))});
   }
   for (const std::size_t measure : prepared.measures()) {
-    table.measures.push_back({prepared.model().measures[measure].name, prepared.measure_display(measure).si});
+    const spec::Measure& stated = prepared.model().measures[measure];
+    table.measures.push_back({stated.name, stored_unit(stated.unit, prepared.measure_display(measure))});
   }
   return table;
 }
@@ -98,11 +107,18 @@ class FirstRuns {
 
   [[nodiscard]] results::Ranking ranking(const std::vector<results::Measure>& measures) const {
     if (measures_.size() == 0) return {};
+    const auto size = [&](std::size_t column) {
+      const auto found =
+          std::ranges::find(measures, prepared_.model().measures[column].name, &results::Measure::name);
+      return found == measures.end() ? 0.0 : found->model.mean;
+    };
     std::vector<std::string> names;
     std::vector<double> errors;
     for (const results::Measure& measure : measures) {
       names.push_back(measure.name);
-      errors.push_back(measure.numerical_error);
+      const std::size_t column = prepared_.measures()[errors.size()];
+      errors.push_back(std::fmax(measure.numerical_error,
+                                 cancellation_error(prepared_.model(), column, prepared_.tolerance(), size)));
     }
     return stats::rank_parameters(prepared_.sampler().names(), parameters_, names, measures_, errors);
   }
