@@ -41,10 +41,15 @@ void parse_file(benchmark::State& state) {
   for ([[maybe_unused]] auto _ : state) benchmark::DoNotOptimize(spec::load(benchmark_model("swingup")));
 }
 
+/// Machine code is made on first use, so this includes one run, and the others below begin with an untimed
+/// one.
 void compile(benchmark::State& state, const char* name) {
   const Loaded loaded(name);
+  const ensemble::Rows row = loaded.draw(1);
   for ([[maybe_unused]] auto _ : state) {
-    benchmark::DoNotOptimize(ensemble::Simulator(loaded.experiment.model, loaded.request()));
+    const ensemble::Simulator simulator(loaded.experiment.model, loaded.request());
+    benchmark::DoNotOptimize(
+        simulator.run(row, {.duration = *loaded.experiment.ensemble.duration, .threads = 1}));
   }
 }
 
@@ -62,6 +67,7 @@ void integrate(benchmark::State& state, const char* name) {
   const ensemble::Simulator simulator(loaded.experiment.model, loaded.request());
   const ensemble::Rows rows = loaded.draw(machines);
   const ensemble::RunOptions options{.duration = *loaded.experiment.ensemble.duration, .threads = 1};
+  benchmark::DoNotOptimize(simulator.run(rows, options));
   for ([[maybe_unused]] auto _ : state) benchmark::DoNotOptimize(simulator.run(rows, options));
   state.SetItemsProcessed(state.iterations() * machines);
 }
@@ -85,6 +91,7 @@ void measure_log(benchmark::State& state) {
   const std::vector runs{growing_swing()};
   const ensemble::Recorded recorded(loaded.experiment.model, loaded.request(), runs);
   const ensemble::Rows rows = loaded.draw(state.range(0));
+  benchmark::DoNotOptimize(recorded.measure(runs, rows, {.threads = 1}));
   for ([[maybe_unused]] auto _ : state)
     benchmark::DoNotOptimize(recorded.measure(runs, rows, {.threads = 1}));
   state.SetItemsProcessed(state.iterations() * state.range(0));
