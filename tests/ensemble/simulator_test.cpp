@@ -228,6 +228,10 @@ set = ["x = x"]
   CHECK(simulator.run(column({1e-12, -1, 1}), {.duration = 5}).status ==
         std::vector{Status::step_limit, Status::step_limit, Status::finished});
   CHECK(simulator.run(column({1e13}), {.duration = 1e13}).status[0] == Status::step_limit);
+  const Simulator swing(model_of("parameters.w = 1\n[states]\nx = { rate = \"cos(w * t)\" }"),
+                        {.inputs = {"w"}});
+  CHECK(swing.run(column({10, 1e5}), {.duration = 5, .impatient = true}).status ==
+        std::vector{Status::finished, Status::step_limit});
   std::atomic<bool> cancel = false;
   const Progress progress{[&](std::string_view, double) { cancel = true; }, &cancel};
   CHECK_THROWS_AS(simulator.run(column({1e-8}), {.duration = 5, .progress = progress}), Cancelled);

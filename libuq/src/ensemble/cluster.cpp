@@ -70,9 +70,16 @@ class Servant {
           {order.from, order.duration, order.sample_times, order.mark_probes, order.threads});
     }
     const Simulator& simulator = simulators_.try_emplace(key, order.model, order.request).first->second;
-    return {simulator.run(
-        rows, {order.duration.value_or(0), order.tolerance, order.seed, order.threads, order.sample_times,
-               order.mark_probes, false, order.replay.time.empty() ? nullptr : &order.replay})};
+    return {simulator.run(rows, {order.duration.value_or(0),
+                                 order.tolerance,
+                                 order.seed,
+                                 order.threads,
+                                 order.sample_times,
+                                 order.mark_probes,
+                                 false,
+                                 order.replay.time.empty() ? nullptr : &order.replay,
+                                 {},
+                                 order.impatient})};
   }
 
  private:

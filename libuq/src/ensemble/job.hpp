@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "ensemble/simulator.hpp"
+#include "sim/frame.hpp"
 
 namespace uq::ensemble {
 
@@ -23,6 +24,7 @@ struct Job {
   std::vector<Batch> batches;
   Eigen::Index rows_each = 0;
   double step_tolerance = 1e-7;
+  double step_limit = sim::most_steps;
   std::uint64_t seed = 1;
   int threads = 0;
   std::span<const double> sample_times;

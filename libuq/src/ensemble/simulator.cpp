@@ -97,6 +97,11 @@ double compare_runs(const Eigen::MatrixXd& usual, const Eigen::MatrixXd& tight, 
   return by_run[(9 * by_run.size() - 1) / 10];
 }
 
+struct Nominal {
+  std::vector<double> assumed_sizes;  // A small share of how large the states get.
+  double steps = 0;
+};
+
 }  // namespace
 
 struct Simulator::Compiled {
@@ -113,7 +118,7 @@ struct Simulator::Compiled {
     const std::vector<double> table =
         options.replay == nullptr ? std::vector<double>() : table_of(*options.replay);
     const bool adaptive = !model.states.empty() && (&with == &accurate || request.step == 0);
-    const std::vector<double> sizes = adaptive ? assumed_sizes(with, options, table) : std::vector<double>();
+    const Nominal nominal = adaptive ? nominal_run(with, options, table) : Nominal{};
     static constexpr double once[] = {0};
     Outputs outputs;
     const Rows evaluated = model.external ? with_outputs(rows) : Rows{};
@@ -127,7 +132,8 @@ struct Simulator::Compiled {
     job.mark_probes = options.mark_probes;
     job.profile = options.profile;
     job.progress = options.progress;
-    job.assumed_sizes = sizes;
+    job.assumed_sizes = nominal.assumed_sizes;
+    if (options.impatient) job.step_limit = std::clamp(1000 * nominal.steps, 1e5, sim::most_steps);
     with.shape(outputs, job.rows_each, job);
     with.run(job);
     return outputs;
@@ -159,16 +165,15 @@ struct Simulator::Compiled {
     return result;
   }
 
-  /// A small share of how large the states get in the model's own nominal run. The rows have no say in it, so
-  /// a row's results do not depend on the others.
-  std::vector<double> assumed_sizes(const Engine& with, const RunOptions& options,
-                                    const std::vector<double>& table) const {
+  /// The model's own values, run coarsely. The rows have no say in it, so a row's results do not depend on
+  /// the others.
+  Nominal nominal_run(const Engine& with, const RunOptions& options, const std::vector<double>& table) const {
     constexpr double share = 1e-2;
     const auto key = std::pair{
         options.duration, std::hash<std::string_view>()(
                               {reinterpret_cast<const char*>(table.data()), table.size() * sizeof(double)})};
     const std::scoped_lock lock(mutex);
-    if (const auto found = sizes.find(key); found != sizes.end()) return found->second;
+    if (const auto found = nominals.find(key); found != nominals.end()) return found->second;
     Rows nominal{Eigen::MatrixXd(1, std::ssize(request.inputs))};
     for (Eigen::Index i = 0; i < nominal.values.cols(); ++i) {
       nominal.values(0, i) =
@@ -186,7 +191,7 @@ struct Simulator::Compiled {
     with.shape(outputs, 1, job);
     with.run(job);
     for (double& size : found) size *= share;
-    return sizes[key] = found;
+    return nominals[key] = {found, static_cast<double>(outputs.effort.steps)};
   }
 
   const spec::Model model;
@@ -195,8 +200,7 @@ struct Simulator::Compiled {
   const Engine engine;
   const Engine accurate;  // What a fixed step is checked against.
   mutable std::mutex mutex;
-  mutable std::map<std::pair<double, std::size_t>, std::vector<double>>
-      sizes;  // By duration and replayed log.
+  mutable std::map<std::pair<double, std::size_t>, Nominal> nominals;  // By duration and replayed log.
 };
 
 std::vector<std::string> stepper_names() { return {"auto", "euler", "rk4", "dop853", "rosenbrock4"}; }
@@ -226,7 +230,8 @@ Outputs Simulator::run(const Rows& rows, const RunOptions& options) const {
                     .seed = options.seed,
                     .threads = options.threads,
                     .sample_times = options.sample_times,
-                    .mark_probes = options.mark_probes};
+                    .mark_probes = options.mark_probes,
+                    .impatient = options.impatient};
   return std::move(
       spread(order, rows, [&](const Rows& share) { return std::vector{run(share, options)}; })[0]);
 }

@@ -35,6 +35,9 @@ struct RunOptions {
   bool profile = false;
   const Replay* replay = nullptr;
   Progress progress;
+  /// Give up a run that takes a thousand times the steps of the nominal one: for the wild trial points of a
+  /// search.
+  bool impatient = false;
 };
 
 /// The outcome of the tolerance self-check.

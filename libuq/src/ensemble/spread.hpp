@@ -21,6 +21,7 @@ struct Order {
   int threads = 0;
   std::vector<double> sample_times;
   bool mark_probes = false;
+  bool impatient = false;
 };
 
 /// Whether there is a cluster, and enough rows to be worth sending to it.

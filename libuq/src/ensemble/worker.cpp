@@ -73,6 +73,7 @@ std::pair<const Batch&, Eigen::Index> Worker::locate(std::size_t run) const {
 
 void Worker::furnish(Lane lane) {
   lane[plan_.frame.tolerance] = job_.step_tolerance;
+  lane[plan_.frame.step_limit] = job_.step_limit;
   lane[plan_.frame.patience] = round_.patience;
   lane[plan_.frame.sample_times] = kernel::address(round_.sample_times);
   for (std::size_t i = 0; i < plan_.tracked.size(); ++i) {

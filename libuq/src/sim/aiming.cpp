@@ -234,7 +234,7 @@ kernel::Source review_kernel(Plan& plan) {
   // A run that will plainly pass the limit is given up early.
   const Expr hopeless = (frame.tries > 1e-3 * most_steps) &
                         (frame.tries * frame.duration > 100 * most_steps * plan.system.time);
-  plan.end(updates, hopeless | (frame.tries > most_steps), static_cast<double>(Status::step_limit));
+  plan.end(updates, hopeless | (frame.tries > frame.step_limit), static_cast<double>(Status::step_limit));
   return plan.masked(Phase::reviewing, updates);
 }
 

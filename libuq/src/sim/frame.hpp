@@ -48,7 +48,8 @@ struct Frame {
  public:
   // Given with the run
   Expr duration = given();
-  Expr tolerance = given();     // Of one step.
+  Expr tolerance = given();  // Of one step.
+  Expr step_limit = given();
   Expr patience = given();      // Steps to spend before asking for another method; infinite if there is none.
   Expr sample_times = given();  // The address of the times at which probes are read, then of infinities.
 

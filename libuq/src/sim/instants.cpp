@@ -166,7 +166,8 @@ kernel::Source resume_kernel(Plan& plan, const std::vector<kernel::Store>& hoist
   if (!plan.system.is_recorded) {
     const Expr close = (t - frame.settled_at <= fma(t, crowded, frame.fine(t))) & (t > frame.grace);
     updates.set(frame.crowd, select(close, frame.crowd + 1, 0));
-    plan.end(updates, (frame.crowd > most_crowded) | (frame.switches > most_switches),
+    plan.end(updates,
+             (frame.crowd > most_crowded) | (frame.switches > lesser(frame.step_limit, most_switches)),
              status_code(Status::endless_switching), frame.culprit);
     for (std::size_t i = plan.system.states.size(); i-- > 0;) {
       const Tracked& state = plan.tracked[i];

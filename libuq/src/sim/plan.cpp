@@ -97,7 +97,7 @@ void Plan::add_states() {
   for (const measure::Integral& integral : readings.integrals())
     add(integral.variable, integral.rate, integral.origin, integral.open);
 
-  field = {system.time, frame.h, each(&Tracked::variable), each(&Tracked::rate)};
+  field = {system.time, frame.h, frame.tolerance, each(&Tracked::variable), each(&Tracked::rate)};
   field.staged = too_long_to_unroll(field.rates, settings.method);
   if (field.staged) field.start_rates = graph.variables(tracked.size(), Pace::tick);
   for (std::size_t i = 0; i < tracked.size(); ++i) {

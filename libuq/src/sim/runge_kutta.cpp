@@ -187,9 +187,17 @@ void dormand_prince(Stages& stages, Step& step, const Field& field) {
   step.exponent = -1.0 / 16;
   step.safety = 0.6;  // Fewer steps for the same error than 0.7 to 0.9, which see a quarter of them rejected.
   step.is_fickle = true;
-  step.error = [fifth, third, h = field.h](const std::vector<Expr>&, const Norm& norm) {
+  // Hairer's blend of the two estimates, with a floor: it dips to nothing wherever the fifth-order one
+  // changes sign, and the square of the third-order one, which is of the same order, does not. Both overstate
+  // the error.
+  step.error = [fifth, third, h = field.h, tolerance = field.tolerance](const std::vector<Expr>&,
+                                                                        const Norm& norm) {
     const Expr high = norm(fifth);
-    return abs((h * h) * high * (high * rough_power(fma(norm(third), 0.01, high), -1)));
+    const Expr low = norm(third);
+    const Expr blend = abs((h * h) * high * (high * rough_power(fma(low, 0.01, high), -1)));
+    const double spread =
+        std::min(2.0 / static_cast<double>(third.size()), 1.0);  // A squared sum grows with its terms.
+    return 0.1 * greater(spread * pow(tolerance * (h * h) * low, 2), blend);
   };
 }
 

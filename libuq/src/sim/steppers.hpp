@@ -14,6 +14,7 @@ namespace uq::sim {
 struct Field {
   Expr time;
   Expr h;
+  Expr tolerance;
   std::vector<Expr> states;
   std::vector<Expr> rates;        // Of the states and the time.
   std::vector<Expr> start_rates;  // Their known values at the start of the step.

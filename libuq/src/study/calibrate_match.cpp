@@ -247,6 +247,7 @@ ensemble::Outputs Matcher::simulate(std::size_t run, const ensemble::Rows& rows,
   ensemble::Outputs all;
   by_replay(run, rows, [&](const std::vector<Eigen::Index>& set, const ensemble::Replay* replay) {
     options.replay = replay;
+    options.impatient = true;
     const bool whole = std::ssize(set) == count;
     ensemble::Outputs outputs = prepared_.simulator().run(whole ? rows : pick_rows(rows, set), options);
     hold_after_stop(outputs);

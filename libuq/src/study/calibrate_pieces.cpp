@@ -113,7 +113,7 @@ ensemble::Outputs Pieces::simulate(const Matcher::Part& part, const Piece& piece
   rows.values.middleCols(parameters.cols(), starts.cols()) = starts.replicate(count / starts.rows(), 1);
   rows.values.rightCols(1).setConstant(begins);
 
-  ensemble::RunOptions options{.tolerance = matcher_.tolerance(), .threads = 1};
+  ensemble::RunOptions options{.tolerance = matcher_.tolerance(), .threads = 1, .impatient = true};
   const Eigen::Index end = std::min(piece.first + piece.size + 1, part.block.samples);
   for (Eigen::Index i = piece.first; i < end; ++i) options.sample_times.push_back(part.times[i] - begins);
   options.duration = options.sample_times.back();
