@@ -48,7 +48,11 @@ class Stages {
       combine({{mean_[0], mean[0].node}});
       step_.passes.push_back({{.stores = {{share_, graph_.constant(share)}}}});
       step_.passes.push_back({evaluate_});
-      unfiled_ = graph_.variables(field_.states.size(), expr::Pace::continuous)[0];
+      // Only order 8 has a sixth and a seventh stage, and by then nothing reads its second and third.
+      const std::size_t stage = rates_.size();
+      const bool reuses = stage == 5 || stage == 6;
+      if (!reuses) files_.push_back(graph_.variables(field_.states.size(), expr::Pace::continuous));
+      unfiled_ = reuses ? files_[stage - 5][0] : files_.back()[0];
       rates = {{unfiled_}};
     } else {
       rates = symbols(rates_at(nodes(mean), graph_.constant(share)));
@@ -72,7 +76,10 @@ class Stages {
   std::vector<Expr> result(const Symbols& values) {
     if (!field_.staged) return nodes(values);
     if (values[0].node.same(unfiled_)) return latest_;
-    std::vector<Expr> places = graph_.variables(field_.states.size(), expr::Pace::continuous);
+    // The last pass reads the stages for the last time, so its results take their place in the cache.
+    std::vector<Expr> places = results_.size() < files_.size()
+                                   ? files_[results_.size()]
+                                   : graph_.variables(field_.states.size(), expr::Pace::continuous);
     results_.push_back({places[0], values[0].node});
     return places;
   }
@@ -132,6 +139,7 @@ class Stages {
   // When staged:
   std::vector<Expr> mean_;
   std::vector<Expr> latest_;
+  std::vector<std::vector<Expr>> files_;  // Each stage's rates.
   Expr share_;
   Expr unfiled_;
   kernel::Source evaluate_;
