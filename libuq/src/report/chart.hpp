@@ -44,7 +44,6 @@ enum class Mark : std::uint8_t {
   area,      // x, y: filled outlines, a NaN between one and the next.
   heat,      // x and y are the centres of a grid's columns and rows, and `value` goes row by row. `text` is
              // optional.
-  contour,   // As `heat`, on an even grid: lines at `levels`.
   region,    // As `heat`, on an even grid: shades where `value` is above one half.
   arrows,    // x, y, and a direction x2, y2; `value` (optional) colours them.
   text,      // x, y, text
@@ -86,8 +85,7 @@ struct Layer {
   Numbers x2;
   Numbers y;
   Numbers y2;
-  Numbers value;  // Also colours `points` by the chart's `colour` axis.
-  Numbers levels;
+  Numbers value;                  // Also colours `points` by the chart's `colour` axis.
   std::vector<std::string> text;  // One an item: printed on the chart, at the end of a bar or beside a point.
   std::vector<std::string> hover;  // One an item, or one for the layer. Default: its name and the values.
   std::vector<int> subject;        // Likewise: indices into `Document::subjects`.

@@ -17,8 +17,8 @@ namespace {
 
 using nlohmann::json;
 
-constexpr std::array mark_names{"line", "points",  "band",   "bars",   "interval", "rule", "span",   "area",
-                                "heat", "contour", "region", "arrows", "text",     "flow", "drawing"};
+constexpr std::array mark_names{"line", "points", "band",   "bars",   "interval", "rule", "span",
+                                "area", "heat",   "region", "arrows", "text",     "flow", "drawing"};
 constexpr std::array ink_names{"model", "bench", "good", "bad", "doubt", "neutral", "series"};
 constexpr std::array weight_names{"faint", "normal", "strong"};
 constexpr std::array shape_names{"circle", "ring", "diamond", "cross", "square", "triangle", "tick"};
@@ -127,7 +127,6 @@ json layer_json(const Layer& layer, const Chart& chart, Columns& columns) {
   add("y2", layer.y2, arrows ? direction(chart.y) : chart.y);
   const Axis scale = layer.mark == Mark::region ? Axis{} : chart.colour;
   add("value", layer.value, scale);
-  add("levels", layer.levels, scale);
   for (const Part& part : layer.parts) {
     json numbers;
     for (const Numbers& values : part.numbers) numbers.push_back(columns.add(values, {}));

@@ -34,7 +34,6 @@ function plainLayer() {
     y: noNumbers,
     y2: noNumbers,
     value: noNumbers,
-    levels: noNumbers,
     text: [],
     hover: [],
     subject: [],

@@ -210,16 +210,9 @@ function ringsOf(layer, frame, level) {
   const spread = (/** @type {Numbers} */ centres, /** @type {Scale} */ scale) =>
     newScale([0.5, centres.length - 0.5]).range([scale(centres[0]), scale(centres[centres.length - 1])]);
   const [x, y] = [spread(layer.x, frame.x), spread(layer.y, frame.y)];
-  const inside = (/** @type {number[]} */ [i, j]) =>
-    i > 0 && j > 0 && i < layer.x.length && j < layer.y.length;
-  // A ring is closed along the edge of the grid, where a contour has no line.
   return outline.coordinates
     .flat()
-    .map((ring) =>
-      ring.map((point) =>
-        layer.mark === "contour" && !inside(point) ? [NaN, NaN] : [snap(x(point[0])), snap(y(point[1]))],
-      ),
-    );
+    .map((ring) => ring.map((point) => [snap(x(point[0])), snap(y(point[1]))]));
 }
 
 /**
@@ -330,11 +323,6 @@ const painters = {
       return [{ text, x: (x1 + x2) / 2, y: (y1 + y2) / 2, anchor: "middle", fill }];
     });
     return [...cells.map(([fill, path]) => ({ path, fill, crisp: true })), ...labels];
-  },
-
-  contour(layer, frame, colour) {
-    const path = Array.from(layer.levels, (level) => ringsPath(ringsOf(layer, frame, level))).join("");
-    return [{ path, stroke: colour, width: lineWidths[layer.weight], dashed: layer.dashed }];
   },
 
   region(layer, frame, colour) {

@@ -10,7 +10,6 @@ type Mark =
   | "span"
   | "area"
   | "heat"
-  | "contour"
   | "region"
   | "arrows"
   | "text"
@@ -52,7 +51,6 @@ interface Layer {
   y: Numbers;
   y2: Numbers;
   value: Numbers;
-  levels: Numbers;
   text: string[];
   hover: string[];
   subject: number[];
