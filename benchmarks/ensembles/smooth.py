@@ -9,7 +9,7 @@ from .equations import Equations
 from .heyoka_peer import Heyoka
 
 TUNED_ON = ("pendulum", "reactor", "double_pendulum", "chain")
-UNSEEN = ("tumbling", "duffing")  # Chosen only after the engine had been tuned.
+UNSEEN = ("tumbling", "duffing")  # The engine was never tuned on these.
 TARGETS = ("1e-6", "1e-9")
 
 

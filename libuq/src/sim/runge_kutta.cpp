@@ -48,11 +48,7 @@ class Stages {
       combine({{mean_[0], mean[0].node}});
       step_.passes.push_back({{.stores = {{share_, graph_.constant(share)}}}});
       step_.passes.push_back({evaluate_});
-      // Only order 8 has a sixth and a seventh stage, and by then nothing reads its second and third.
-      const std::size_t stage = rates_.size();
-      const bool reuses = stage == 5 || stage == 6;
-      if (!reuses) files_.push_back(graph_.variables(field_.states.size(), expr::Pace::continuous));
-      unfiled_ = reuses ? files_[stage - 5][0] : files_.back()[0];
+      unfiled_ = files_.emplace_back(graph_.variables(field_.states.size(), expr::Pace::continuous))[0];
       rates = {{unfiled_}};
     } else {
       rates = symbols(rates_at(nodes(mean), graph_.constant(share)));
