@@ -5,6 +5,7 @@
 
 #include <array>
 #include <csignal>
+#include <functional>
 
 #include "results.hpp"
 #include "support/catch.hpp"
@@ -12,9 +13,10 @@
 namespace {
 
 /// Runs `uq` with its standard error on a terminal of ours, and sends it `signal` once it shows the time
-/// left. The bar appears only after a second, by when there is work to lose. Returns what the terminal
-/// showed.
-std::string interrupt_uq(std::vector<std::string> words, int signal) {
+/// left and `ready` holds. The bar appears only after a second, by when there is work to lose. Returns what
+/// the terminal showed.
+std::string interrupt_uq(
+    std::vector<std::string> words, int signal, const std::function<bool()>& ready = [] { return true; }) {
   const int terminal = posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC);
   REQUIRE(terminal >= 0);
   REQUIRE(unlockpt(terminal) == 0);
@@ -34,11 +36,23 @@ std::string interrupt_uq(std::vector<std::string> words, int signal) {
   bool sent = false;
   for (ssize_t count = 0; (count = read(terminal, bytes.data(), bytes.size())) > 0;) {
     shown.append(bytes.data(), count);
-    if (!sent && shown.find(" left") != std::string::npos) sent = kill(child, signal) == 0;
+    if (!sent && shown.find(" left") != std::string::npos && ready()) sent = kill(child, signal) == 0;
   }
   waitpid(child, nullptr, 0);
   close(terminal);
   return shown;
+}
+
+/// Whether a run has saved more than its first batch. A kill may lose a second of work, so the bar is no
+/// proof.
+bool has_saved_work(const std::filesystem::path& folder) {
+  for (const auto& entry : std::filesystem::directory_iterator(folder)) {
+    std::error_code gone;
+    const auto size = entry.file_size(gone);
+    if (!gone && entry.path().filename().string().find("journal") != std::string::npos && size > 20000)
+      return true;
+  }
+  return false;
 }
 
 const std::string slow_model = R"toml([parameters]
@@ -85,7 +99,7 @@ TEST_CASE("A killed run carries on to the same rows") {
   for (int machines = 4000; machines < 10'000'000; machines *= 2) {
     run[4] = std::to_string(machines);
     std::filesystem::remove_all(scratch / "out");
-    interrupt_uq(run, SIGKILL);
+    interrupt_uq(run, SIGKILL, [&] { return has_saved_work(scratch.path()); });
     if (!std::filesystem::exists(scratch / "out")) break;
   }
   run.resize(run.size() - 2);
