@@ -38,7 +38,12 @@ Columns run(expr::Graph& graph, const Source& source, const Target& target, cons
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     for (std::size_t row = 0; row < rows; ++row) cell(i, row) = inputs[i][row];
   }
-  library[0](memory.data(), static_cast<std::int64_t>(blocks), static_cast<std::int64_t>(stride));
+  for (std::size_t block = 0; block < blocks; block += 64) {
+    const BlockSet present = ~BlockSet{0} >> (64 - std::min<std::size_t>(blocks - block, 64));
+    for (const BlockSet some : {present & 0x9249249249249249, present & ~0x9249249249249249}) {
+      if (some != 0) library[0](&memory[block * stride], some, static_cast<std::int64_t>(stride));
+    }
+  }
   Columns results(graph.variable_count(), std::vector<double>(rows));
   for (std::size_t i = 0; i < results.size(); ++i) {
     for (std::size_t row = 0; row < rows; ++row) results[i][row] = cell(i, row);
@@ -172,6 +177,26 @@ TEST_CASE("Inlined maths is within 2 ulp everywhere") {
   CHECK(results[2][0] == 1);
   CHECK(results[3][0] == 1);
   CHECK(results[4][2] == 0);
+}
+
+TEST_CASE("A quick wave is right for an angle within an ulp, and bounded for any") {
+  using enum expr::Function;
+  const Target target = target_named(GENERATE("avx512", "avx2", "baseline"));
+  const expr::Function function = GENERATE(sin, cos);
+  expr::Graph graph;
+  const std::vector<Expr> v = graph.variables(2, expr::Pace::continuous);
+  const Expr quick = graph.make(expr::Op::quick_wave, {v[0]}, static_cast<double>(function));
+  const Columns results = run(graph, {.stores = {{v[1], quick}}}, target, {trying_arguments()});
+  int wrong = 0;
+  for (std::size_t row = 0; row < results[0].size(); ++row) {
+    const double x = results[0][row];
+    const long double truth = function == sin ? sinl(x) : cosl(x);
+    const double rounding = 7e-16 * (function == sin ? std::min(std::abs(x), 1.0) : 1) + 1e-322;
+    const bool right =
+        std::abs(results[1][row] - truth) <= rounding + std::min(expr::epsilon * std::abs(x), 2.0);
+    wrong += (std::isfinite(x) ? right : std::isnan(results[1][row])) ? 0 : 1;
+  }
+  CHECK(wrong == 0);
 }
 
 TEST_CASE("Every function matches the C library, whatever is in the other lanes") {

@@ -49,7 +49,7 @@ Outputs joined(std::vector<std::vector<Outputs>>& shares, std::size_t index, Eig
       whole.failure = share.failure;
       whole.failure->row += first;
     }
-    add_effort(whole.effort, share.effort);
+    whole.effort += share.effort;
     first += count;
   }
   return whole;

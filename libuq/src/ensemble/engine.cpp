@@ -31,8 +31,9 @@ Tally run_round(Round& round) {
   {
     try {
       Worker worker(round, omp_get_thread_num() == 0);
-      const std::uint64_t lane_steps = run_tile(round.program, worker, share);
-      worker.tally.effort.lane_steps = lane_steps;
+      const sim::LaneSteps stepped = run_tile(round.program, worker, share);
+      worker.tally.effort.lane_steps = stepped.all;
+      worker.tally.effort.shortcut_steps = stepped.by_shortcuts;
 #pragma omp critical(uq_tally)
       total.add(worker.tally);
     } catch (...) {
@@ -124,7 +125,6 @@ void Engine::run(const Job& job) const {
   }
   Outputs& first = *job.batches[0].outputs;
   first.effort = std::move(total.effort);
-  std::ranges::sort(first.effort.limits, std::greater<>(), &Effort::Limit::steps);
   if (job.batches.size() == 1) first.failure = std::move(total.failure);
 }
 

@@ -8,8 +8,6 @@
 
 namespace uq::ensemble {
 
-void add_effort(Effort& total, const Effort& more);
-
 /// Consecutive rows that follow one log and whose results go to one place.
 struct Batch {
   Outputs* outputs = nullptr;

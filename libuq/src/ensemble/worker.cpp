@@ -7,29 +7,8 @@ namespace uq::ensemble {
 
 using sim::Lane;
 
-namespace {
-
-void add_limit(Effort& total, const Effort::Limit& limit) {
-  const auto found = std::ranges::find(total.limits, limit.what, &Effort::Limit::what);
-  if (found == total.limits.end()) {
-    total.limits.push_back(limit);
-  } else {
-    found->steps += limit.steps;
-  }
-}
-
-}  // namespace
-
-void add_effort(Effort& total, const Effort& more) {
-  for (const auto count : {&Effort::steps, &Effort::rejections, &Effort::searches, &Effort::ticks,
-                           &Effort::switches, &Effort::stiff_runs, &Effort::lane_steps}) {
-    total.*count += more.*count;
-  }
-  for (const Effort::Limit& limit : more.limits) add_limit(total, limit);
-}
-
 void Tally::add(const Tally& other) {
-  add_effort(effort, other.effort);
+  effort += other.effort;
   if (other.failure && (!failure || other.failure->row < failure->row)) failure = other.failure;
   for_next_method.insert(for_next_method.end(), other.for_next_method.begin(), other.for_next_method.end());
   for_own_sizes.insert(for_own_sizes.end(), other.for_own_sizes.begin(), other.for_own_sizes.end());
@@ -130,10 +109,9 @@ void Worker::count_effort(Lane lane) {
   };
   const sim::Frame& frame = plan_.frame;
   Effort& effort = tally.effort;
-  effort.steps += count(frame.steps);
+  effort.steps += count(frame.tries) - count(frame.untaken);
   effort.searches += count(frame.searches);
-  effort.rejections +=
-      count(frame.tries) - std::min(count(frame.tries), count(frame.steps) + count(frame.searches));
+  effort.rejections += count(frame.untaken) - std::min(count(frame.untaken), count(frame.searches));
   effort.switches +=
       count(frame.switches) - std::min<std::uint64_t>(count(frame.switches), 2);  // Start and end.
   for (const model::Event& event : plan_.system.events) {
@@ -229,7 +207,7 @@ std::vector<std::string> Worker::news(Lane lane) {
 
 void Worker::stepped(Lane lane) {
   const auto blamed = static_cast<int>(lane[plan_.frame.blame]);
-  if (blamed >= 0) add_limit(tally.effort, {plan_.origins[blamed].what, plan_.origins[blamed].where, 1});
+  if (blamed >= 0) tally.effort.add({plan_.origins[blamed].what, plan_.origins[blamed].where, 1});
 }
 
 }  // namespace uq::ensemble

@@ -124,50 +124,11 @@ Expr measure_terms(Expr y, const Rewriter::Args& sizes) {
   return wave ? greater(abs(y), lesser(a, 1)) : abs(y);
 }
 
-bool is_slow(Expr x) { return x.pace() < Pace::continuous; }
-
-/// (slow factor, the rest) of an expression that moves.
-std::pair<Expr, Expr> factors(Expr x) {
-  if (x.op() == Op::neg) {
-    const auto [slow, rest] = factors(x.arg(0));
-    return {-slow, rest};
-  }
-  if (x.op() == Op::mul && is_slow(x.arg(0))) return {x.arg(0), x.arg(1)};
-  if (x.op() == Op::mul && is_slow(x.arg(1))) return {x.arg(1), x.arg(0)};
-  return {x.graph->constant(1), x};
-}
-
-Expr gather_factors(Expr y, const Rewriter::Args& args) {
-  auto [a, b, c] = args;
-  if (is_slow(y) || (y.op() != Op::mul && y.op() != Op::div)) return y.with(args);
-  if (y.op() == Op::div) {
-    if (b.pace() >= a.pace()) return a / b;
-    b = 1 / b;
-  }
-  if (is_slow(a)) std::swap(a, b);
-  if (is_slow(a) || !is_slow(b)) return a * b;
-  const auto [slow, rest] = factors(a);
-  return (slow * b) * rest;
-}
-
-Expr fuse_products(Expr y, const Rewriter::Args& args) {
-  const auto [a, b, c] = args;
-  if (is_slow(y) || (y.op() != Op::add && y.op() != Op::sub)) return y.with(args);
-  const auto moving_product = [](Expr x) { return x.op() == Op::mul && !is_slow(x); };
-  // Of two products, only one could fuse, and a*b - c*d would no longer be 0 where its two sides are equal.
-  // The solver allows for rounding noise in a rate, so the saving is taken all the same.
-  const bool adds = y.op() == Op::add;
-  if (moving_product(b) && !a.same(b)) return fma(adds ? b.arg(0) : -b.arg(0), b.arg(1), a);
-  if (moving_product(a) && !a.same(b)) return fma(a.arg(0), a.arg(1), adds ? b : -b);
-  return y.with(args);
-}
-
 }  // namespace
 
 Derivative::Derivative() : Rewriter(differentiate) {}
 Derivative::Derivative(Expr variable) : Derivative() { set(variable, variable.graph->constant(1)); }
 Magnitude::Magnitude() : Rewriter(measure_terms) {}
-Streamline::Streamline() : gather_(gather_factors), fuse_(fuse_products) {}
 
 Affine separate(Expr x, Pace pace) {
   Graph& graph = *x.graph;

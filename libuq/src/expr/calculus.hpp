@@ -19,18 +19,6 @@ class Magnitude : public Rewriter {
   Magnitude();
 };
 
-/// Restates expressions so that they cost less to repeat: factors that change seldom are gathered, dividing
-/// by them becomes multiplying, and products fuse with sums. Results move by a few ulp.
-class Streamline {
- public:
-  Streamline();
-  Expr operator()(Expr x) { return fuse_(gather_(x)); }
-
- private:
-  Rewriter gather_;
-  Rewriter fuse_;
-};
-
 /// An expression as `scale * (core - level)`, with everything that changes more seldom than `pace` in
 /// `level`. Expressions that differ only by such terms, or by a constant factor, get the same core.
 struct Affine {

@@ -51,7 +51,7 @@ std::vector<Expr> Graph::variables(std::size_t count, Pace pace) {
 
 Expr Graph::make(Op op, const std::array<Expr, 3>& args, double value) {
   Node node{.op = op, .args = {args[0].id, args[1].id, args[2].id}, .value = value};
-  if (op <= Op::greater && std::ranges::all_of(args, is_known)) {
+  if (op <= Op::greater && op != Op::copy && std::ranges::all_of(args, is_known)) {
     std::array<double, 3> numbers{};
     std::ranges::transform(args, numbers.begin(), [](Expr x) { return x.empty() ? 0 : x.value(); });
     const double result = compute(node, numbers);
@@ -87,6 +87,7 @@ Expr Graph::simplify(Op op, Expr a, Expr b, Expr c) {
     case Op::fma:
       if (c.is(0)) return make(Op::mul, {a, b});
       if (a.is(1) || b.is(1)) return make(Op::add, {a.is(1) ? b : a, c});
+      if (a.is(-1) || b.is(-1)) return make(Op::sub, {c, a.is(-1) ? b : a});
       break;
     case Op::neg:
     case Op::negate:
@@ -141,6 +142,7 @@ double compute(const Node& node, const std::array<double, 3>& args) {
     case Op::not_equal:  return a != b;
     case Op::both:       return a != 0 && b != 0;
     case Op::either:     return a != 0 || b != 0;
+    case Op::has_sign:   return std::signbit(a);
     case Op::negate:     return a == 0;
     case Op::select:     return a != 0 ? b : c;
     case Op::add:        return a + b;

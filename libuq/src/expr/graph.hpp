@@ -19,6 +19,7 @@ enum class Op : std::uint8_t {
   not_equal,  // True of NaN, unlike the other three.
   both,
   either,
+  has_sign,  // Its sign bit is set; for inlined maths.
   negate,
   // Numbers
   select,
@@ -38,16 +39,19 @@ enum class Op : std::uint8_t {
   call,      // `value` is a `Function`.
   friction,  // (speed, sliding, breakaway), which `sim` replaces before anything is compiled.
   // For the solver's own arithmetic
-  copy,    // Hides from `Magnitude` how a value was worked out.
+  copy,    // Hides a value from folding, and how it was worked out from `Magnitude`.
   lesser,  // a < b ? a : b, in one instruction.
   greater,
   rough_power,  // a^value to within 13 %, for finite a >= 0; `value` is -1, -1/2, -1/4, ...
+  quick_wave,   // `Function` `value`, sin or cos, to 7e-16 for an angle within 1 ulp of a. It may pass 1.
   random,       // Uniform on (0, 1), from a key and a whole number.
   peek,         // The number stored at an address.
-  // For inlined maths, on the bits of a number
+  // For inlined maths
+  nearest,  // Whole number.
   bit_and,
   bit_xor,
   bit_add,
+  bit_sub,
   shift,    // Left by `value`, or right if that is negative.
   outside,  // (condition, inlined result, argument): `Function` `value` of the argument where the condition
             // holds.
@@ -98,7 +102,8 @@ struct Expr {
 class Graph {
  public:
   Graph() = default;
-  Graph(const Graph&) = delete;
+  /// Every node keeps its id.
+  explicit Graph(const Graph&) = default;
   Graph& operator=(const Graph&) = delete;
 
   Expr constant(double value) { return intern({.op = Op::constant, .value = value}); }

@@ -51,7 +51,9 @@ class Emitter {
     Value signals = integer(0);
     for (const Schedule::Loop& tasks : loops) {
       signals = over_blocks([&] {
-        for (const Schedule::Task& task : tasks) perform(task);
+        along_arrays(source.repeats, [&] {
+          for (const Schedule::Task& task : tasks) perform(task);
+        });
         if (&tasks != &schedule_.loops.back()) return Value{};
         for (const Poke& poke : source.pokes) scatter(poke);
         return source.signal.empty() ? Value{} : any(get(source.signal));
@@ -64,13 +66,12 @@ class Emitter {
  private:
   /// `body` gives a block's signal, or null. The result has one bit a block.
   Value over_blocks(const std::function<Value()>& body) {
-    LLVMBasicBlockRef before = LLVMGetInsertBlock(b_);
-    LLVMBasicBlockRef loop = new_block();
-    LLVMBuildBr(b_, loop);
-    LLVMPositionBuilderAtEnd(b_, loop);
-    Value index = phi(integer(0), before);
+    LLVMBasicBlockRef before = begin_loop();
+    Value left = phi(LLVMGetParam(function_, 1), before);
     Value signals = phi(integer(0), before);
-    block_ = phi(LLVMGetParam(function_, 0), before);
+    Value index = intrinsic("llvm.cttz", {whole_}, {left, LLVMConstAllOnes(LLVMInt1TypeInContext(context_))});
+    Value offset = LLVMBuildMul(b_, index, LLVMGetParam(function_, 2), "");
+    block_ = LLVMBuildGEP2(b_, real_, LLVMGetParam(function_, 0), &offset, 1, "");
     values_.clear();
 
     Value signal = body();
@@ -79,18 +80,45 @@ class Emitter {
       next_signals =
           LLVMBuildOr(b_, signals, LLVMBuildShl(b_, LLVMBuildZExt(b_, signal, whole_, ""), index, ""), "");
     }
-    Value next_index = LLVMBuildAdd(b_, index, integer(1), "");
-    Value stride = LLVMGetParam(function_, 2);
-    Value next_block = LLVMBuildGEP2(b_, real_, block_, &stride, 1, "");
-    LLVMBasicBlockRef last = LLVMGetInsertBlock(b_);
-    LLVMAddIncoming(index, &next_index, &last, 1);
-    LLVMAddIncoming(signals, &next_signals, &last, 1);
-    LLVMAddIncoming(block_, &next_block, &last, 1);
-    LLVMBasicBlockRef after = new_block();
-    LLVMBuildCondBr(b_, LLVMBuildICmp(b_, LLVMIntSLT, next_index, LLVMGetParam(function_, 1), ""), loop,
-                    after);
-    LLVMPositionBuilderAtEnd(b_, after);
+    come_round(signals, next_signals);
+    end_loop(left, LLVMBuildAnd(b_, left, LLVMBuildSub(b_, left, integer(1), ""), ""));
     return signal == nullptr ? integer(0) : next_signals;
+  }
+
+  void along_arrays(int repeats, const std::function<void()>& body) {
+    if (repeats == 1) {
+      body();
+      return;
+    }
+    LLVMBasicBlockRef before = begin_loop();
+    Value left = phi(integer(repeats), before);
+    block_ = phi(block_, before);
+    body();
+    come_round(block_, slot(1));
+    end_loop(left, LLVMBuildSub(b_, left, integer(1), ""));
+  }
+
+  /// Gives the basic block that leads into it.
+  LLVMBasicBlockRef begin_loop() {
+    LLVMBasicBlockRef before = LLVMGetInsertBlock(b_);
+    LLVMBasicBlockRef loop = new_block();
+    LLVMBuildBr(b_, loop);
+    LLVMPositionBuilderAtEnd(b_, loop);
+    return before;
+  }
+
+  void come_round(Value phi, Value next) {
+    LLVMBasicBlockRef last = LLVMGetInsertBlock(b_);
+    LLVMAddIncoming(phi, &next, &last, 1);
+  }
+
+  /// The loop goes on until nothing is left.
+  void end_loop(Value left, Value next_left) {
+    come_round(left, next_left);
+    LLVMBasicBlockRef after = new_block();
+    LLVMBuildCondBr(b_, LLVMBuildICmp(b_, LLVMIntNE, next_left, integer(0), ""),
+                    LLVMGetInstructionParent(left), after);
+    LLVMPositionBuilderAtEnd(b_, after);
   }
 
   void perform(const Schedule::Task& task) {
@@ -99,6 +127,9 @@ class Emitter {
       values_[task.value.id] = value;
     } else if (task.value.is_condition()) {
       LLVMBuildStore(b_, pack(get(task.value)), slot(task.slot));
+    } else if (!task.when.empty()) {
+      intrinsic("llvm.masked.store", {reals_, pointer_},
+                {get(task.value), slot(task.slot), alignment(), get(task.when)});
     } else {
       LLVMBuildStore(b_, get(task.value), slot(task.slot));
     }
@@ -128,6 +159,7 @@ class Emitter {
       case Op::not_equal:  return LLVMBuildFCmp(b_, LLVMRealUNE, a, b, "");
       case Op::both:       return LLVMBuildAnd(b_, a, b, "");
       case Op::either:     return LLVMBuildOr(b_, a, b, "");
+      case Op::has_sign:   return LLVMBuildICmp(b_, LLVMIntSLT, bits(a), integers(0), "");
       case Op::negate:     return LLVMBuildNot(b_, a, "");
       case Op::select:     return LLVMBuildSelect(b_, a, b, c, "");
       case Op::add:        return LLVMBuildFAdd(b_, a, b, "");
@@ -139,6 +171,7 @@ class Emitter {
       case Op::abs:        return intrinsic("llvm.fabs", {reals_}, {a});
       case Op::sqrt:       return intrinsic("llvm.sqrt", {reals_}, {a});
       case Op::floor:      return intrinsic("llvm.floor", {reals_}, {a});
+      case Op::nearest:    return intrinsic("llvm.roundeven", {reals_}, {a});
       case Op::lesser:     return LLVMBuildSelect(b_, LLVMBuildFCmp(b_, LLVMRealOLT, a, b, ""), a, b, "");
       case Op::greater:    return LLVMBuildSelect(b_, LLVMBuildFCmp(b_, LLVMRealOGT, a, b, ""), a, b, "");
       case Op::call:       return sleef(x, a, b);
@@ -148,6 +181,7 @@ class Emitter {
       case Op::bit_and:    return reals(LLVMBuildAnd(b_, bits(a), bits(b), ""));
       case Op::bit_xor:    return reals(LLVMBuildXor(b_, bits(a), bits(b), ""));
       case Op::bit_add:    return reals(LLVMBuildAdd(b_, bits(a), bits(b), ""));
+      case Op::bit_sub:    return reals(LLVMBuildSub(b_, bits(a), bits(b), ""));
       case Op::shift:      return reals(shifted(bits(a), x.index()));
       case Op::outside:    return rarely(any(a), b, [&] { return LLVMBuildSelect(b_, a, sleef(x, c, nullptr), b, ""); });
       default:             throw std::logic_error("an operation was not inlined");

@@ -84,14 +84,22 @@ void compile(Share& share, const std::vector<Source>& sources, const std::vector
 }
 
 /// Spells out every function, and drops stores that change nothing.
-void prepare(Source& source, expr::Rewriter& inlined) {
+void prepare(Source& source, expr::Rewriter& inlined, const Target& target) {
   // A variable that is stored or poked as it is must be read before something else overwrites it.
   const auto lower = [&](expr::Expr& x) {
     x = inlined(x);
     if (x.op() == expr::Op::variable) x = x.graph->make(expr::Op::copy, {x});
   };
   std::erase_if(source.stores, [](const Store& store) { return store.variable.same(store.value); });
-  for (Store& store : source.stores) lower(store.value);
+  for (Store& store : source.stores) {
+    const expr::Expr x = store.value;
+    if (target.level == Target::Level::avx512 && x.op() == expr::Op::select &&
+        x.arg(2).same(store.variable)) {
+      store = {store.variable, x.arg(1), x.arg(0)};
+      lower(store.when);
+    }
+    lower(store.value);
+  }
   for (Poke& poke : source.pokes) {
     for (expr::Expr* part : {&poke.when, &poke.address, &poke.value}) lower(*part);
   }
@@ -119,7 +127,7 @@ Library::Library(expr::Graph& graph, std::vector<Source> sources, const Target& 
   expr::Rewriter inlined = inline_maths(target);
   std::vector<Schedule> schedules;
   for (Source& source : sources) {
-    prepare(source, inlined);
+    prepare(source, inlined, target);
     slots_ = std::max(slots_, schedules.emplace_back(schedule(graph, source)).slots);
   }
   constexpr int most_threads = 4;  // Each pays to set LLVM up, and the longest kernel is a third of the work.

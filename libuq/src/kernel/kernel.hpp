@@ -14,6 +14,7 @@ namespace uq::kernel {
 struct Store {
   expr::Expr variable;
   expr::Expr value;
+  expr::Expr when;  // Empty for every lane.
 };
 
 /// A write outside the block, in the lanes where `when` holds.
@@ -29,11 +30,17 @@ struct Source {
   std::vector<Poke> pokes;
   expr::Expr signal;      // A condition, or empty.
   bool overlaps = false;  // It is called on several blocks at a time; see `Schedule`.
+  /// A short kernel of stores alone can be written for the first variables of some arrays, and repeated along
+  /// them, one slot further each time.
+  int repeats = 1;
 };
 
-/// Runs on `count` blocks (1 to 64, if there is a signal), `stride` numbers apart.
-/// Bit i of the result says whether the signal holds in any lane of block i.
-using Function = std::uint64_t (*)(double* first, std::int64_t count, std::int64_t stride);
+/// Bit i stands for block i.
+using BlockSet = std::uint64_t;
+
+/// Runs on one or more blocks, of those that lie `stride` numbers apart. Gives the ones in which the signal
+/// holds in any lane.
+using Function = BlockSet (*)(double* first, BlockSet blocks, std::int64_t stride);
 
 /// An address as kernels take it. Addresses have at most 52 bits, so it is exact.
 inline double address(const double* place) {

@@ -34,25 +34,48 @@ Expr unless(Expr outside, Expr inlined, Expr x, expr::Function function) {
   return x.graph->make(Op::outside, {outside, inlined, x}, static_cast<double>(function));
 }
 
-/// Both reduce to the sine of r in [-pi/2, pi/2]. With three parts of pi and fused products, r keeps its
-/// relative accuracy at every zero.
+Expr flipped(Expr x, Expr sign_bit) { return x.graph->make(Op::bit_xor, {x, sign_bit}); }
+
+/// A sine and a cosine of one angle share all but their last few operations. With three parts of pi and fused
+/// products, r keeps its relative accuracy at every zero.
 Expr wave(Expr x, expr::Function function) {
-  const bool cosine = function == expr::Function::cos;
-  const Expr rounded =
-      cosine ? fma(x, std::numbers::inv_pi, 0.5) + rounder : fma(x, std::numbers::inv_pi, rounder);
-  const Expr half_turns = cosine ? rounded - rounder - 0.5 : rounded - rounder;
+  const Expr quarters = fma(x, 2 * std::numbers::inv_pi, rounder);
   Expr r = x;
-  for (const double part : {3.141592653589793, 1.2246467991473532e-16, -2.9947698097183397e-33}) {
-    r = fma(half_turns, -part, r);
-  }
+  for (const double part : {3.141592653589793, 1.2246467991473532e-16, -2.9947698097183397e-33})
+    r = fma(quarters - rounder, -0.5 * part, r);
   const Expr square = r * r;
-  const Expr series = horner(square, {-0.16666666666666666, 0.008333333333333212, -0.0001984126984121525,
-                                      2.75573192121256e-06, -2.5052106959587796e-08, 1.6058943899449858e-10,
-                                      -7.643096614871279e-13, 2.722243209721243e-15});
-  const Expr size =
-      lesser(1, fma(abs(r) * square, series, abs(r)));  // Rounding must not take a crest past 1.
-  const Expr sign = x.graph->make(Op::bit_xor, {bits(Op::bit_and, r, 1ULL << 63U), shift(rounded, 63)});
-  return unless(abs(x) > 1e12, x.graph->make(Op::bit_xor, {size, sign}), x, function);
+  const Expr sine =
+      fma(r * square,
+          horner(square, {-0.1666666666666663, 0.008333333333321967, -0.00019841269829513818,
+                          2.7557313603990452e-06, -2.5050745885612342e-08, 1.5896152714251228e-10}),
+          r);
+  const Expr cosine =
+      horner(square, {1.0, -0.5, 0.041666666666666595, -0.0013888888888873453, 2.4801587289110435e-05,
+                      -2.7557314255073896e-07, 2.087571111620582e-09, -1.1359062277022966e-11});
+  const Expr odd = shift(quarters, 63);
+  const Expr swapped = x.graph->make(Op::has_sign, {odd});
+  const Expr lower_half = bits(Op::bit_and, shift(quarters, 62), 1ULL << 63U);
+  const Expr value = function == expr::Function::sin
+                         ? flipped(select(swapped, cosine, sine), lower_half)
+                         : flipped(select(swapped, sine, cosine), flipped(lower_half, odd));
+  return unless(abs(x) > 1e12, value, x, function);
+}
+
+/// One series over half a turn, where `wave` needs two, and no argument is too large for it.
+Expr quick_wave(Expr x, expr::Function function) {
+  const Expr halves = x * std::numbers::inv_pi;
+  const Expr whole = x.graph->make(Op::nearest, {halves});
+  const Expr r = halves - whole;
+  const Expr odd = shift(whole + rounder, 63);
+  if (function == expr::Function::sin) {
+    return flipped(r, odd) * horner(r * r, {3.1415926535897927, -5.167712780049755, 2.550164039860559,
+                                            -0.5992645288004176, 0.08214587857464926, -0.007370363064797132,
+                                            0.0004659836592310341, -2.1130054186161694e-05});
+  }
+  return flipped(horner(r * r, {1.0, -4.934802200544677, 4.058712126416515, -1.3352627688438132,
+                                0.2353306301336207, -0.02580688876382672, 0.0019295563752643647,
+                                -0.00010456676624595705, 4.149748447922132e-06}),
+                 odd);
 }
 
 Expr exponential(Expr x) {
@@ -89,8 +112,11 @@ Expr rough(Expr x, double exponent) {
   constexpr auto one = std::bit_cast<std::uint64_t>(1.0);
   const int halvings = -std::ilogb(exponent);
   const Expr scaled = halvings == 0 ? x : shift(x, -halvings);
-  return bits(Op::bit_add, bits(Op::bit_xor, scaled, ~0ULL), one + (one >> halvings) + 1);
+  return x.graph->make(Op::bit_sub,
+                       {x.graph->constant(std::bit_cast<double>(one + (one >> halvings))), scaled});
 }
+
+Expr sign_of(Expr x) { return select(x > 0, 1, select(x < 0, -1, x)); }
 
 Expr extreme(Op op, Expr a, Expr b) {
   const auto pick = [op](Expr x, Expr y) { return op == Op::min ? lesser(x, y) : greater(x, y); };
@@ -105,9 +131,9 @@ expr::Rewriter inline_maths(const Target& target) {
     const auto [a, b, c] = args;
     switch (node.op()) {
       case Op::sign:
-        return select(a > 0, 1, select(a < 0, -1, a));
+        return sign_of(a);
       case Op::friction:
-        return b * select(a > 0, 1, select(a < 0, -1, a));
+        return b * sign_of(a);
       case Op::min:
       case Op::max:
         return extreme(node.op(), a, b);
@@ -118,15 +144,17 @@ expr::Rewriter inline_maths(const Target& target) {
       case Op::fma:
         return fused ? node.with(args) : a * b + c;
       case Op::call:
+      case Op::quick_wave:
         break;
       default:
         return node.with(args);
     }
     const auto function = static_cast<expr::Function>(node.value());
+    if (fused && node.op() == Op::quick_wave) return quick_wave(a, function);
     if (fused && function <= expr::Function::cos) return wave(a, function);
     if (fused && function == expr::Function::exp) return exponential(a);
     if (fused && function == expr::Function::log) return logarithm(a);
-    return node.with(args);
+    return call(function, a, b);
   });
 }
 

@@ -21,7 +21,10 @@ std::vector<Expr> closing_values(const Source& source) {
 std::vector<Schedule::Task> order_tasks(const Source& source) {
   std::vector<Expr> roots;
   roots.reserve(source.stores.size());
-  for (const Store& store : source.stores) roots.push_back(store.value);
+  for (const Store& store : source.stores) {
+    roots.push_back(store.value);
+    if (!store.when.empty()) roots.push_back(store.when);
+  }
   for (const Expr value : closing_values(source)) roots.push_back(value);
   std::vector<Expr> operations = nodes_under(roots);
   std::erase_if(operations, [](Expr node) { return node.is_leaf(); });
@@ -36,8 +39,8 @@ std::vector<Schedule::Task> order_tasks(const Source& source) {
   }
   std::vector<std::vector<Schedule::Task>> stores_after(operations.size() + 1);
   for (const Store& store : source.stores) {
-    stores_after[std::max(done[store.value.id], done[store.variable.id])].push_back(
-        {store.value, store.variable.index()});
+    stores_after[std::max({done[store.value.id], done[store.variable.id], done[store.when.id]})].push_back(
+        {store.value, store.variable.index(), store.when});
   }
   std::vector<Schedule::Task> tasks = stores_after[0];
   for (std::size_t i = 0; i < operations.size(); ++i) {
@@ -53,7 +56,7 @@ std::unordered_map<int, std::size_t> last_readers(const std::vector<Schedule::Ta
   std::unordered_map<int, std::size_t> last;
   for (std::size_t i = 0; i < tasks.size(); ++i) {
     if (tasks[i].slot >= 0) {
-      last[tasks[i].value.id] = i;
+      last[tasks[i].value.id] = last[tasks[i].when.id] = i;
     } else {
       for (const int arg : tasks[i].value.node().args) last[arg] = i;
     }
@@ -126,7 +129,8 @@ Schedule schedule(const expr::Graph& graph, const Source& source) {
       const Expr value = tasks[i].value;
       loop.push_back(tasks[i]);
       if (tasks[i].slot >= 0 || last.at(value.id) < end) continue;
-      if (i + 1 < end && tasks[i + 1].slot >= 0 && tasks[i + 1].value.same(value)) {
+      if (i + 1 < end && tasks[i + 1].slot >= 0 && tasks[i + 1].value.same(value) &&
+          tasks[i + 1].when.empty()) {
         result.parked[value.id] = tasks[i + 1].slot;  // It is stored anyway.
         continue;
       }

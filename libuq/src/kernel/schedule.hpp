@@ -14,7 +14,8 @@ namespace uq::kernel {
 struct Schedule {
   struct Task {
     expr::Expr value;
-    int slot = -1;  // Store the value there. With -1, compute it.
+    int slot = -1;    // Store the value there. With -1, compute it.
+    expr::Expr when;  // Store it only in the lanes where this holds, unless it is empty.
   };
   using Loop = std::vector<Task>;
 

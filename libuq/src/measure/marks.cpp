@@ -47,7 +47,7 @@ void Marks::track(int index, Path& path, expr::Memory& memory) {
 
   // Which passes through zero count depends on the deadband since the start, so they are followed outside the
   // span.
-  const Expr followed = mark.recurs ? unclosed : wanted;
+  const Expr followed = wanted | (unclosed & may_restart(mark));
   own.armed = memory.keep(Pace::settled);
   own.had_turns = memory.keep(Pace::settled);
   own.is = path.smooth(sign(mark.is), mark.origin);
@@ -62,6 +62,17 @@ void Marks::track(int index, Path& path, expr::Memory& memory) {
     stirred_ = stirred_ |
                (followed & ((holds(own.armed) & (own.is * own.was <= 0)) | ((!holds(own.armed)) & own.away)));
   }
+}
+
+/// The condition that a mark which this one comes after can still be picked anew.
+Expr Marks::may_restart(const model::Mark& mark) const {
+  Expr may = system_.graph->truth(false);
+  for (int index = mark.after; index != start_mark; index = system_.marks[index].after) {
+    const model::Mark& earlier = system_.marks[index];
+    if (earlier.pick_last)
+      may = may | (earlier.before < 0 ? system_.graph->truth(true) : !has(earlier.before));
+  }
+  return may;
 }
 
 Expr Marks::gap_in(Expr x) const {

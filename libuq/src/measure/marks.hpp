@@ -48,6 +48,7 @@ class Marks {
   };
 
   void track(int index, Path& path, expr::Memory& memory);
+  [[nodiscard]] Expr may_restart(const model::Mark& mark) const;
   [[nodiscard]] Expr gap_in(Expr x) const;
 
   const model::System& system_;

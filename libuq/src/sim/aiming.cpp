@@ -1,7 +1,6 @@
 // What becomes of a step that could not simply be taken or shortened.
 
 #include "sim/phases.hpp"
-#include "uq/status.hpp"
 
 namespace uq::sim {
 namespace {
@@ -39,6 +38,14 @@ struct Cubic {
   }
 };
 
+Cubic path_of(const Followed& followed, Expr h) {
+  return {followed.start, h * followed.slope_out, followed.end, h * followed.slope_in};
+}
+
+std::pair<Expr, Expr> hull_of(const Followed& followed, Expr h) {
+  return hull(followed.start, followed.slope_out, followed.end, followed.slope_in, h);
+}
+
 /// What the guards and peaks make of a step. Shares are of its length.
 struct Findings {
   Expr crossed;
@@ -57,28 +64,30 @@ void examine_bands(const Plan& plan, Findings& found) {
   Expr earliest = graph.constant(2);
   Expr first_blur = zero;
   for (const Watched& band : plan.watched) {
+    if (band.is_still) continue;
+    const Cubic path = path_of(band, plan.frame.tried);
     const Expr up = band.end >= band.high;
     const Expr crossed = band.needed & (up | (band.end <= band.low));
     const Expr level = select(up, band.high, band.low);
     const Expr share = clamp((band.start - level) / (band.start - band.end), 0, 1);
     const Expr sooner = crossed & (share < earliest);
     const auto keep = [&](Expr x, Expr kept) { return select(sooner, select(up, -x, x), kept); };
-    first = {keep(band.start - level, first.start), keep(band.start_rise, first.start_rise),
-             keep(band.end - level, first.end), keep(band.end_rise, first.end_rise)};
+    first = {keep(band.start - level, first.start), keep(path.start_rise, first.start_rise),
+             keep(band.end - level, first.end), keep(path.end_rise, first.end_rise)};
     earliest = select(sooner, share, earliest);
     first_blur = select(sooner, greater(blur(band.value), abs(level) * rounding), first_blur);
     found.crossed = found.crossed | crossed;
 
     // A value that heads for its bound at the start is tried as far as a parabola would take to turn there.
-    const auto [early, late] = hull(band.start, band.start_rise, band.end, band.end_rise);
+    const auto [early, late] = hull_of(band, plan.frame.tried);
     const Expr heads_out = band.needed & ((early <= band.low) | (early >= band.high));
     const Expr middle = 0.5 * (early + late);
     const Expr strays =
         (lesser(middle - band.wobble, late) <= band.low) | (greater(middle + band.wobble, late) >= band.high);
     const Expr doubt = heads_out | (band.needed & (band.low < expr::infinity) & strays);
-    const Expr room = select(band.start_rise > 0, band.high, band.low) - band.start;
+    const Expr room = select(path.start_rise > 0, band.high, band.low) - band.start;
     found.shorter =
-        select(doubt, lesser(select(heads_out, 2 * room / band.start_rise, 1), lesser(found.shorter, 0.6)),
+        select(doubt, lesser(select(heads_out, 2 * room / path.start_rise, 1), lesser(found.shorter, 0.6)),
                found.shorter);
     found.unresolved = found.unresolved | doubt;
     found.culprit = select(sooner | doubt, band.origin, found.culprit);
@@ -92,8 +101,8 @@ void examine_bands(const Plan& plan, Findings& found) {
 /// nothing.
 void examine_peaks(const Plan& plan, Findings& found) {
   for (const Climbed& peak : plan.climbed) {
-    const Cubic path{peak.start, peak.start_rise, peak.end, peak.end_rise};
-    const auto [early, late] = hull(path.start, path.start_rise, path.end, path.end_rise);
+    const Cubic path = path_of(peak, plan.frame.tried);
+    const auto [early, late] = hull_of(peak, plan.frame.tried);
     const Expr best = greater(path.end, peak.best);
     const Expr top =
         best + fma(greater(abs(path.start), abs(path.end)), plan.frame.tolerance, blur(peak.value));
@@ -137,9 +146,9 @@ Expr excuse_or_end(const Plan& plan, expr::Updates& updates, Expr inaccurate) {
     excused = inaccurate & finite & (born | still | (t < frame.grace));
     hopeless = inaccurate & (!excused) & (frame.tried <= fma(t, rounding, 1e-30 * frame.duration));
   }
-  const auto code = [](Status status) { return static_cast<double>(status); };
   plan.end(updates, hopeless,
-           select(finite & (frame.error > 1), code(Status::blew_up), code(Status::non_finite)), culprit);
+           select(finite & (frame.error > 1), outcome_of(Status::blew_up), outcome_of(Status::non_finite)),
+           culprit);
   return excused;
 }
 
@@ -182,7 +191,7 @@ kernel::Source aim_kernel(Plan& plan) {
   updates.set(frame.misses, frame.misses + number(searching & found.crossed));
 
   // Whatever is tried next, the run need not look beyond a time at which it is known to have crossed.
-  const Expr reached = select(h >= frame.stop - t, frame.stop, t + h);
+  const Expr reached = frame.end_of(t, h);
   updates.set_if(searching & found.crossed, frame.pause, reached);
   updates.set_if(searching & found.crossed, frame.stop, reached);
   if (plan.is_adaptive()) {
@@ -210,7 +219,7 @@ kernel::Source review_kernel(Plan& plan) {
   updates.set(frame.phase, Frame::code(Phase::resuming));
   Expr unsuited = plan.graph.truth(false);
   if (plan.settings.method == Method::rk4)
-    unsuited = frame.steps > 3 * ticks + 4 * frame.switches + frame.patience;
+    unsuited = frame.steps() > 3 * ticks + 4 * frame.switches + frame.patience;
   if (plan.settings.method == Method::dop853) {
     Expr rate_gap = plan.graph.constant(0);
     Expr state_gap = rate_gap;
@@ -218,11 +227,11 @@ kernel::Source review_kernel(Plan& plan) {
       const Tracked& state = plan.tracked[i];
       const Expr weight = rough_power(state.size, -1);
       rate_gap = rate_gap + pow((state.start_rate - state.last_rate) * frame.natural * weight, 2);
-      state_gap = state_gap + pow(state.last_gap * frame.tried * weight, 2);
+      state_gap = state_gap + pow(state.last_gap * weight, 2);
     }
     // The method is stable up to 6.1 times the fastest time constant, and accurate only to about 1.
     const Expr stiff =
-        (rate_gap > 3 * 3 * state_gap) & (frame.steps > 10 * ticks + frame.switches + frame.patience);
+        (rate_gap > 3 * 3 * state_gap) & (frame.steps() > 10 * ticks + frame.switches + frame.patience);
     const Expr telling = state_gap > 1e-29;  // Above rounding.
     updates.set_if(telling, frame.suspicion, select(stiff, frame.suspicion + 1, 0));
     unsuited = updates[frame.suspicion] >= 3;
@@ -234,7 +243,7 @@ kernel::Source review_kernel(Plan& plan) {
   // A run that will plainly pass the limit is given up early.
   const Expr hopeless = (frame.tries > 1e-3 * most_steps) &
                         (frame.tries * frame.duration > 100 * most_steps * plan.system.time);
-  plan.end(updates, hopeless | (frame.tries > frame.step_limit), static_cast<double>(Status::step_limit));
+  plan.end(updates, hopeless | (frame.tries > frame.step_limit), outcome_of(Status::step_limit));
   return plan.masked(Phase::reviewing, updates);
 }
 

@@ -120,7 +120,9 @@ Expr coarseness(const Plan& plan, expr::Rewriter& middle, expr::Rewriter& end) {
   const auto add = [&](const Followed& followed) {
     ratios.push_back(select(followed.needed, gauge.of(std::span(&followed.smooth, 1), false), 0));
   };
-  std::ranges::for_each(plan.watched, add);
+  for (const Watched& band : plan.watched) {
+    if (!band.is_still) add(band);
+  }
   std::ranges::for_each(plan.climbed, add);
   return greatest(plan.graph, ratios);
 }

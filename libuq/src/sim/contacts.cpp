@@ -94,6 +94,18 @@ std::vector<Expr> Contacts::held_still() const {
   return held;
 }
 
+bool Contacts::has_still_load(const Contact& contact) const {
+  if (contact.pinned < 0 || coupled_) return false;
+  expr::Substitution stuck;
+  stuck.set(contact.stuck, system_.graph->constant(1));
+  stuck.set(system_.states[contact.pinned].variable, contact.pinned_at);
+  std::vector<Expr> moving{system_.time};
+  for (std::size_t state = 0; state < rates_.size(); ++state) {
+    if (!stuck(rates_[state]).is(0)) moving.push_back(system_.states[state].variable);
+  }
+  return !expr::Search(moving)(contact.load);
+}
+
 const Contacts::Contact* Contacts::of_guard(int guard) const {
   const auto found = std::ranges::find(contacts_, guard, &Contact::guard);
   return found == contacts_.end() ? nullptr : &*found;

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "expr/linear.hpp"
+#include "expr/streamline.hpp"
 #include "sim/switches.hpp"
 
 namespace uq::sim {
@@ -35,6 +36,9 @@ class Contacts {
   [[nodiscard]] bool are_coupled() const { return coupled_; }
   [[nodiscard]] const Contact* of_guard(int guard) const;
   [[nodiscard]] const std::vector<Expr>& rates() const { return rates_; }
+
+  /// Whether its being stuck stops everything that its load depends on.
+  [[nodiscard]] bool has_still_load(const Contact& contact) const;
 
   /// A frozen expression with the friction forces solved for, and mixed across any jump that is slid along.
   Expr resolve(Expr frozen);

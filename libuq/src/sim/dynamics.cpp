@@ -70,7 +70,7 @@ std::vector<Band> Dynamics::bands() {
     const Expr stuck = holds(contact.stuck);
     bands.push_back({contact.load, select(stuck, graph.constant(-1), -expr::infinity),
                      select(stuck, 1, expr::infinity), stuck, guard(contact.guard).origin, graph.constant(0),
-                     true});
+                     true, contacts_.has_still_load(contact)});
   }
   return bands;
 }

@@ -12,8 +12,9 @@ struct Band {
   Expr upper;
   Expr needed;
   model::Origin origin;
-  Expr offset;           // Added to the value when modes are read, so that its rounding blurs the bounds.
-  bool is_load = false;  // Of a stuck contact.
+  Expr offset;            // Added to the value when modes are read, so that its rounding blurs the bounds.
+  bool is_load = false;   // Of a stuck contact.
+  bool is_still = false;  // Only events change it while it is needed.
 };
 
 /// A system as a solver sees it: smooth between switches, with its contacts solved for.

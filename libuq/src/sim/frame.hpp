@@ -1,6 +1,7 @@
 #pragma once
 
 #include "expr/updates.hpp"
+#include "uq/status.hpp"
 
 namespace uq::sim {
 
@@ -22,6 +23,8 @@ enum class Phase {
   ended,
   idle,
 };
+
+constexpr double outcome_of(Status status) { return static_cast<double>(status); }
 
 /// Ways for a run to end, besides a `Status`: it asks to be made again.
 inline constexpr double wants_next_method = 100;
@@ -81,7 +84,7 @@ struct Frame {
   Expr planned_for = kept(-1);  // The end of a fixed step that marks have split.
 
   Expr tries = kept();
-  Expr steps = kept();
+  Expr untaken = kept();  // Of the tries.
   Expr searches = kept();
   Expr switches = kept();
   Expr next_review = kept(40);
@@ -89,6 +92,16 @@ struct Frame {
 
   [[nodiscard]] Expr in(Phase which) const { return equal(phase, code(which)); }
   static constexpr double code(Phase which) { return static_cast<double>(which); }
+
+  [[nodiscard]] Expr steps() const { return tries - untaken; }
+
+  /// Whether a step from `time` ends on `stop`, and where it ends.
+  [[nodiscard]] Expr arrives(Expr time, Expr step) const {
+    return (step >= stop - time) | (time + step >= stop);
+  }
+  [[nodiscard]] Expr end_of(Expr time, Expr step) const {
+    return select(arrives(time, step), stop, time + step);
+  }
 
   /// A step so short that nothing is gained by looking inside it.
   [[nodiscard]] Expr fine(Expr time) const { return fma(time, 16 * rounding, 1e-18 * duration); }

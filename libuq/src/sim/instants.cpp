@@ -1,7 +1,6 @@
 // What happens at an instant: friction settles, events fire, marks occur, and the run goes on.
 
 #include "sim/phases.hpp"
-#include "uq/status.hpp"
 
 namespace uq::sim {
 namespace {
@@ -10,8 +9,6 @@ namespace {
 /// some thousands of roundings, so a bouncing ball is given up before rounding could let it through the
 /// floor.
 constexpr double crowded = 1e-12;
-
-constexpr double status_code(Status status) { return static_cast<double>(status); }
 
 /// A step over which no state changes by more than a tenth of itself. The error estimate corrects it.
 Expr first_step(const Plan& plan, const std::vector<Expr>& rates) {
@@ -74,7 +71,7 @@ kernel::Source start_kernel(Plan& plan) {
   for (const Armed& event : plan.events) {
     const Expr period = event.source->period;
     if (period.empty()) continue;
-    plan.end(updates, !(period * most_steps >= plan.frame.duration), status_code(Status::step_limit),
+    plan.end(updates, !(period * most_steps >= plan.frame.duration), outcome_of(Status::step_limit),
              event.origin);
   }
   return plan.masked(Phase::starting, updates);
@@ -138,7 +135,7 @@ kernel::Source fire_kernel(Plan& plan) {
     updates.set_if(due[i], event.fired_at, t);
     updates.set_if(due[i], frame.culprit, event.origin);
     const Expr endless = due[i] & ((updates[event.quick] >= 2) | (frame.rounds > most_rounds));
-    plan.end(updates, endless, status_code(Status::endless_switching), event.origin);
+    plan.end(updates, endless, outcome_of(Status::endless_switching), event.origin);
   }
   kernel::Source source = plan.masked(Phase::firing, updates);
   source.pokes = std::move(pokes);
@@ -152,7 +149,7 @@ kernel::Source resume_kernel(Plan& plan, const std::vector<kernel::Store>& hoist
   expr::Updates updates;
   refresh_states(plan, updates);
   refresh_bands(plan, updates);
-  for (const kernel::Store& carried : plan.carried) updates.set(carried.variable, carried.value);
+  for (const Carried& carried : plan.carried) updates.set(carried.variable, carried.value);
   for (int mark = 0; mark < std::ssize(plan.system.marks); ++mark) {
     updates.set(plan.marks[mark].picked, 0.0);
     updates.set(plan.marks[mark].occurred, 0.0);
@@ -168,10 +165,10 @@ kernel::Source resume_kernel(Plan& plan, const std::vector<kernel::Store>& hoist
     updates.set(frame.crowd, select(close, frame.crowd + 1, 0));
     plan.end(updates,
              (frame.crowd > most_crowded) | (frame.switches > lesser(frame.step_limit, most_switches)),
-             status_code(Status::endless_switching), frame.culprit);
+             outcome_of(Status::endless_switching), frame.culprit);
     for (std::size_t i = plan.system.states.size(); i-- > 0;) {
       const Tracked& state = plan.tracked[i];
-      plan.end(updates, !is_finite(state.variable + state.rate), status_code(Status::non_finite),
+      plan.end(updates, !is_finite(state.variable + state.rate), outcome_of(Status::non_finite),
                state.origin);
     }
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "sim/plan.hpp"
+#include "sim/shortcuts.hpp"
 
 // The kernel of each `Phase`.
 namespace uq::sim {
@@ -13,16 +14,16 @@ kernel::Source fire_kernel(Plan& plan);
 kernel::Source resume_kernel(Plan& plan, const std::vector<kernel::Store>& hoisted);
 
 /// Judges a step, takes it if it stands, runs any tick at its end, and chooses the next.
-/// Signals if a lane has left `Phase::stepping`.
-kernel::Source step_kernel(Plan& plan, const Step& step);
+/// Signals if a lane has left `Phase::stepping`. Fills in `routine` if the system has ticks.
+kernel::Source step_kernel(Plan& plan, const Step& step, Routine& routine);
 kernel::Source aim_kernel(Plan& plan);
 kernel::Source review_kernel(Plan& plan);
 
 /// The inner points of a cubic's Bezier form, between which and its ends it stays. A third would make them
 /// exact; a little less lets t^3 leave a guard.
-inline std::pair<Expr, Expr> hull(Expr start, Expr start_rise, Expr end, Expr end_rise) {
-  constexpr double reach = 0.33;
-  return {add_product(start_rise, reach, start), add_product(end_rise, -reach, end)};
+inline std::pair<Expr, Expr> hull(Expr start, Expr start_slope, Expr end, Expr end_slope, Expr h) {
+  const Expr reach = 0.33 * h;
+  return {add_product(start_slope, reach, start), add_product(end_slope, -reach, end)};
 }
 
 /// What rounding alone can move an expression by.

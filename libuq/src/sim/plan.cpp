@@ -1,5 +1,7 @@
 #include "sim/plan.hpp"
 
+#include <set>
+
 namespace uq::sim {
 
 using expr::Pace;
@@ -31,6 +33,8 @@ bool too_long_to_unroll(const std::vector<Expr>& rates, Method method) {
   return operations * (method == Method::rk4 ? 4 : 12) > most_operations;
 }
 
+bool is_costly(expr::Op op) { return op == expr::Op::call || op == expr::Op::div || op == expr::Op::sqrt; }
+
 }  // namespace
 
 Plan::Plan(model::System&& source, const Settings& settings)
@@ -45,9 +49,10 @@ Plan::Plan(model::System&& source, const Settings& settings)
       timer = band;
       continue;
     }
-    watched.push_back({follow(band.value, band.value, band.needed, band.origin), band.lower, band.upper,
-                       band.offset, band.is_load, graph.variable(Pace::tick), graph.variable(Pace::tick),
-                       graph.variable(Pace::tick)});
+    const Followed followed = band.is_still ? Followed{band.value, band.value, band.needed}
+                                            : follow(band.value, band.value, band.needed, band.origin);
+    watched.push_back({followed, band.lower, band.upper, band.offset, band.is_load, band.is_still,
+                       graph.variable(Pace::tick), graph.variable(Pace::tick), graph.variable(Pace::tick)});
   }
   field.has_guards = !watched.empty();
   for (const measure::Peak& peak : readings.peaks()) {
@@ -80,7 +85,7 @@ void Plan::add_events() {
 }
 
 void Plan::add_states() {
-  const auto add = [&](Expr variable, Expr rate, const model::Origin& origin, Expr open = {}) {
+  const auto add = [&](Expr variable, Expr rate, const model::Origin& origin, Expr open) {
     tracked.push_back({.variable = variable,
                        .rate = streamline_(rate),
                        .size = memory.keep(Pace::tick, no_size),
@@ -89,30 +94,55 @@ void Plan::add_states() {
                        .planned = graph.variable(Pace::tick),
                        .open = open,
                        .origin = note(origin),
-                       .is_integral = !open.empty()});
+                       .is_integral = tracked.size() >= system.states.size()});
   };
   for (std::size_t i = 0; i < system.states.size(); ++i) {
-    add(system.states[i].variable, dynamics.rates()[i], system.states[i].origin);
+    add(system.states[i].variable, dynamics.rates()[i], system.states[i].origin, graph.truth(true));
   }
   for (const measure::Integral& integral : readings.integrals())
     add(integral.variable, integral.rate, integral.origin, integral.open);
 
   field = {system.time, frame.h, frame.tolerance, each(&Tracked::variable), each(&Tracked::rate)};
   field.staged = too_long_to_unroll(field.rates, settings.method);
-  if (field.staged) field.start_rates = graph.variables(tracked.size(), Pace::tick);
-  for (std::size_t i = 0; i < tracked.size(); ++i) {
-    if (field.staged) {
-      carried.push_back({field.start_rates[i], field.rates[i]});
-      carried_by_id_.emplace(field.rates[i].id, field.start_rates[i]);
-    } else {
-      field.start_rates.push_back(carry(field.rates[i]));
-    }
-    tracked[i].start_rate = field.start_rates[i];
+  find_approximable();
+  for (Tracked& state : tracked) {
+    // A fixed step compares a rate after an instant with the one that it carried there.
+    const bool compared = settings.fixed_step > 0 && !state.rate.is_leaf();
+    state.start_rate = compared ? carry(state.rate, state.open) : at_start(state.rate, state.open);
   }
+  field.start_rates = each(&Tracked::start_rate);
   slope_marks_ = graph.variables(tracked.size(), Pace::continuous);
   steady_.assign(tracked.size(), frame.h);
   slope_.set(system.time, graph.constant(1));
   for (std::size_t i = 0; i < tracked.size(); ++i) slope_.set(tracked[i].variable, slope_marks_[i]);
+}
+
+/// RK4's stages lie close together, and it has an exact rate at the end of the step to compare the last one
+/// with. So they can follow a Taylor series, whose remainder is of a higher order than the method's own
+/// error, and counts in its estimate.
+void Plan::find_approximable() {
+  const bool expands = is_adaptive() && settings.method == Method::rk4 && !field.staged;
+  // A value a little over 1 could leave the domain of a function that it feeds.
+  std::vector<Expr> delicate = nodes_under(field.rates);
+  std::erase_if(delicate, [](Expr node) { return !is_partial(node); });
+  std::set<int> exact;
+  for (const Expr node : nodes_under(delicate)) exact.insert(node.id);
+
+  for (const Expr node : nodes_under(field.rates)) {
+    if (node.op() != expr::Op::call || node.pace() != Pace::continuous || exact.contains(node.id)) continue;
+    const auto function = static_cast<expr::Function>(node.value());
+    if (function <= expr::Function::cos || function == expr::Function::exp) field.approximable[node.id];
+  }
+  for (const Tracked& state : tracked) {
+    if (!expands) break;
+    for (const Expr node : nodes_under(std::span(&state.rate, 1))) {
+      if (!field.approximable.contains(node.id)) continue;
+      expr::Derivative by_argument;
+      by_argument.set(node.arg(0), graph.constant(1));
+      field.approximable[node.id] = {at_start(node.arg(0), state.open), at_start(node, state.open),
+                                     at_start(by_argument(node), state.open)};
+    }
+  }
 }
 
 Followed Plan::follow(Expr value, Expr smooth, Expr needed, const model::Origin& origin) {
@@ -120,19 +150,47 @@ Followed Plan::follow(Expr value, Expr smooth, Expr needed, const model::Origin&
   return {.value = value,
           .smooth = smooth,
           .needed = needed,
-          .start = carry(value),
-          .start_slope = slopes_from_step ? Expr{} : carry(slope(smooth, field.rates)),
+          .start = at_start(value, needed),
+          .start_slope = slopes_from_step ? Expr{} : at_start(slope(smooth, field.rates), needed),
           .end = graph.variable(Pace::tick),
-          .start_rise = graph.variable(Pace::tick),
-          .end_rise = graph.variable(Pace::tick),
+          .slope_out = graph.variable(Pace::tick),
+          .slope_in = graph.variable(Pace::tick),
           .origin = note(origin)};
 }
 
-Expr Plan::carry(Expr x) {
-  if (x.is_leaf() || x.pace() <= Pace::settled) return x;
-  const auto [found, is_new] = carried_by_id_.try_emplace(x.id);
-  if (is_new) carried.push_back({found->second = graph.variable(Pace::tick), x});
-  return found->second;
+/// Gives the variable that holds it.
+Expr Plan::carry(Expr x, Expr needed) {
+  const auto [found, is_new] = carried_by_id_.try_emplace(x.id, carried.size());
+  if (is_new) carried.push_back({graph.variable(Pace::tick), x, needed});
+  Carried& known = carried[found->second];
+  known.needed = known.needed | needed;
+  return known.variable;
+}
+
+/// Its value at the start of a step: worked out from what is carried anyway, if that costs no more than
+/// carrying it too.
+Expr Plan::at_start(Expr x, Expr needed) {
+  constexpr int most_operations = 5;
+  const auto is_known = [&](Expr node) {
+    return node.empty() || node.is_leaf() || node.pace() <= Pace::settled || carried_by_id_.contains(node.id);
+  };
+  int operations = 0;
+  std::vector<Expr> sources;
+  for (std::vector<Expr> pending{x}; !pending.empty();) {
+    const Expr node = pending.back();
+    pending.pop_back();
+    if (is_known(node)) {
+      if (carried_by_id_.contains(node.id)) sources.push_back(node);
+      continue;
+    }
+    if (node.op() == expr::Op::call && x.op() == expr::Op::neg && node.same(x.arg(0)))
+      return -carry(node, needed);
+    if (is_costly(node.op()) || ++operations > most_operations) return carry(x, needed);
+    pending.insert(pending.end(), {node.arg(0), node.arg(1), node.arg(2)});
+  }
+  expr::Substitution from_carried;
+  for (const Expr source : sources) from_carried.set(source, carry(source, needed));
+  return from_carried(x);
 }
 
 std::vector<Expr> Plan::each(Expr Tracked::* member) const {

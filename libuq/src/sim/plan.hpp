@@ -27,7 +27,7 @@ struct Tracked {
   Expr planned;       // At the end of a fixed step that marks have split.
   Expr last_rate;     // See `Step`.
   Expr last_gap;
-  Expr open;  // An integral grows only while this holds.
+  Expr open;  // An integral grows only while this holds; always true of a state.
   int origin = 0;
   bool is_integral = false;
 };
@@ -39,10 +39,10 @@ struct Followed {
   Expr needed;
   Expr start;
   Expr start_slope;
-  // Of the step last tried; the rises are slopes times the step.
+  // Of the step last tried:
   Expr end;
-  Expr start_rise;
-  Expr end_rise;
+  Expr slope_out;  // `start_slope`, unless the method knows better.
+  Expr slope_in;   // At its end.
   int origin = 0;
 };
 
@@ -51,13 +51,21 @@ struct Watched : Followed {
   Expr upper;
   Expr offset;
   bool is_load = false;
-  Expr wobble;  // Of the step last tried: how far the middle of its hull may be off.
-  Expr low;     // Kept: as those, but always clear of the value where the run last settled.
+  bool is_still = false;  // See `Band`. Steps then leave it alone, and only ticks look at it.
+  Expr wobble;            // Of the step last tried: how far the middle of its hull may be off.
+  Expr low;               // Kept: as those, but always clear of the value where the run last settled.
   Expr high;
 };
 
 struct Climbed : Followed {
   Expr best;
+};
+
+/// A value at the end of one step that the next begins with.
+struct Carried {
+  Expr variable;
+  Expr value;
+  Expr needed;  // Otherwise it goes stale until the next instant.
 };
 
 /// An event as the kernels run it.
@@ -92,8 +100,8 @@ class Plan {
   std::vector<Tracked> tracked;  // The states, then the integrals.
   std::vector<Watched> watched;
   std::vector<Climbed> climbed;
-  std::optional<Band> timer;           // Guards on the time alone, which need no search.
-  std::vector<kernel::Store> carried;  // Values at the end of one step that the next begins with.
+  std::optional<Band> timer;  // Guards on the time alone, which need no search.
+  std::vector<Carried> carried;
   std::vector<Expr> probes;
   std::vector<Expr> probe_sinks;  // Given with the run: the address of each probe's samples.
   Field field;
@@ -129,10 +137,12 @@ class Plan {
   int note(const model::Origin& origin);
   void add_events();
   void add_states();
+  void find_approximable();
   Followed follow(Expr value, Expr smooth, Expr needed, const model::Origin& origin);
-  Expr carry(Expr x);
+  Expr carry(Expr x, Expr needed);
+  Expr at_start(Expr x, Expr needed);
 
-  std::map<int, Expr> carried_by_id_;
+  std::map<int, std::size_t> carried_by_id_;
   std::vector<Expr> slope_marks_;  // Stand for the rates in `slope_`.
   std::vector<Expr> steady_;       // Any rates that do not change within a step.
   mutable expr::Derivative slope_;

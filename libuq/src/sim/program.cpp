@@ -17,6 +17,8 @@ class Hoister {
           return node.with(args);
         }) {}
 
+  void apply(Expr& x) { x = hoist(rewrite_(x)); }
+
   void operator()(kernel::Source& source) {
     for (kernel::Store& store : source.stores) apply(store.value);
     for (kernel::Poke& poke : source.pokes) {
@@ -28,8 +30,6 @@ class Hoister {
   [[nodiscard]] const std::vector<kernel::Store>& hoisted() const { return hoisted_; }
 
  private:
-  void apply(Expr& x) { x = hoist(rewrite_(x)); }
-
   Expr hoist(Expr x) {
     if (x.empty() || x.is_leaf() || x.pace() > expr::Pace::settled) return x;
     if (x.is_condition() && x.op() <= expr::Op::not_equal && x.arg(0).is_leaf() && x.arg(1).is_leaf())
@@ -53,7 +53,7 @@ class Order {
  public:
   void add(kernel::Source source, kernel::Function& place) {
     const auto alike = [&](const kernel::Source& other) {
-      return source.pokes.empty() &&
+      return source.pokes.empty() && source.repeats == other.repeats &&
              std::ranges::equal(source.stores, other.stores, [](const auto& a, const auto& b) {
                return a.variable.same(b.variable) && a.value.same(b.value);
              });
@@ -93,6 +93,7 @@ std::unique_ptr<const Program> Program::compile(model::System system, const Sett
 
 bool Program::build() {
   Order order;
+  Routine routine;
   const auto add_phase = [&](Phase phase, kernel::Source source) {
     order.add(std::move(source), phases[static_cast<std::size_t>(phase)]);
   };
@@ -101,15 +102,17 @@ bool Program::build() {
     std::optional<Step> formula =
         method == Method::rosenbrock4 ? rosenbrock_step(plan.field) : explicit_step(method, plan.field);
     if (!formula) return false;
-    std::vector<Pass> passes = formula->passes;
-    passes.push_back({step_kernel(plan, *formula)});
+    kernel::Source judging = step_kernel(plan, *formula, routine);
     Hoister hoist(plan.graph);
-    step.resize(passes.size());
+    passes.resize(formula->passes.size());
     for (std::size_t i = 0; i < passes.size(); ++i) {
-      if (!passes[i].per_state) hoist(passes[i].source);
-      step[i].per_state = passes[i].per_state;
-      order.add(std::move(passes[i].source), step[i].function);
+      if (formula->passes[i].repeats == 1) hoist(formula->passes[i]);
+      order.add(std::move(formula->passes[i]), passes[i]);
     }
+    hoist(judging);
+    hoist(routine.step);
+    for (Expr& fact : routine.facts) hoist.apply(fact);
+    order.add(std::move(judging), judge);
     add_phase(Phase::aiming, aim_kernel(plan));
     add_phase(Phase::firing, fire_kernel(plan));
     add_phase(Phase::resuming, resume_kernel(plan, hoist.hoisted()));
@@ -132,6 +135,10 @@ bool Program::build() {
   library_ = order.compile(plan.graph, target, plan.settings.threads);
   lanes = target.lanes;
   slots = library_->slots();
+  if (!routine.facts.empty() && !plan.settings.explains) {
+    shortcuts = std::make_unique<Shortcuts>(routine, target, slots);
+    slots = shortcuts->slots();
+  }
   return true;
 }
 

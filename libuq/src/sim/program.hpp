@@ -4,10 +4,11 @@
 #include <memory>
 
 #include "sim/plan.hpp"
+#include "sim/shortcuts.hpp"
 
 namespace uq::sim {
 
-/// A system compiled for one method. Immutable and safe to share.
+/// A system compiled for one method. Safe to share.
 class Program {
  public:
   /// Null if the method cannot take this system.
@@ -15,15 +16,12 @@ class Program {
 
   Program(model::System system, const Settings& settings) : plan(std::move(system), settings) {}
 
-  struct Call {
-    kernel::Function function = nullptr;
-    bool per_state = false;
-  };
-
   Plan plan;
   int lanes = 0;
   int slots = 0;
-  std::vector<Call> step;  // In order; the last one signals.
+  std::vector<kernel::Function> passes;  // A step is these, and then `judge` or a shortcut.
+  kernel::Function judge = nullptr;
+  std::unique_ptr<Shortcuts> shortcuts;  // Null without ticks.
   std::array<kernel::Function, static_cast<std::size_t>(Phase::ended)> phases{};
   kernel::Function read = nullptr;    // Puts the probes, as they are now, in `probe_values`.
   kernel::Function finish = nullptr;  // Puts the results of ended runs in the next two.

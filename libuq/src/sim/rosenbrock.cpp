@@ -2,6 +2,7 @@
 
 #include "expr/calculus.hpp"
 #include "expr/linear.hpp"
+#include "expr/streamline.hpp"
 #include "sim/steppers.hpp"
 #include "sim/switches.hpp"
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -11,6 +12,13 @@
 // numbers, and what they compute is then compiled for every lane of every step.
 namespace uq::sim {
 
+/// A sine, cosine or exponential in the rates, as it is at the start of the step.
+struct Expansion {
+  Expr argument;
+  Expr value;
+  Expr slope;  // By its argument.
+};
+
 struct Field {
   Expr time;
   Expr h;
@@ -18,23 +26,18 @@ struct Field {
   std::vector<Expr> states;
   std::vector<Expr> rates;        // Of the states and the time.
   std::vector<Expr> start_rates;  // Their known values at the start of the step.
-  /// Compile the rates once, not once a stage: for a large model. `start_rates` must be consecutive
-  /// variables.
-  bool staged = false;
+  /// Functions, by id, whose values at the stages need not be exact to the last bit. Those that have an
+  /// expansion are taken from its Taylor series.
+  std::map<int, std::optional<Expansion>> approximable;
+  bool staged = false;  // Compile the rates once, not once a stage: for a large model.
   bool has_guards = false;
-};
-
-/// A kernel to run before the step's results are read.
-struct Pass {
-  kernel::Source source;
-  bool per_state = false;  // It is written for the first state, and is run on each in turn.
 };
 
 /// The sum of squares of errors, one for each state, each relative to what is allowed.
 using Norm = std::function<Expr(const std::vector<Expr>& errors)>;
 
 struct Step {
-  std::vector<Pass> passes;
+  std::vector<kernel::Source> passes;  // To run before the results are read.
   std::vector<Expr> end;
   /// The squared error, given the rates at the end. Empty if the method has no estimate.
   std::function<Expr(const std::vector<Expr>& end_rates, const Norm& norm)> error;
@@ -49,8 +52,8 @@ struct Step {
   std::vector<std::vector<Expr>> wobbles;
   std::vector<double> wobble_weights;
 
-  /// The last stage is at the end of the step too. How far its rates are from the end's, over `last_gap`, is
-  /// the step times the fastest rate of decay.
+  /// The last stage is at the end of the step too. How far its rates are from the end's, over `last_gap`,
+  /// which is how far its states are, is the fastest rate of decay.
   std::vector<Expr> last_rates;
   std::vector<Expr> last_gap;
 

@@ -7,6 +7,8 @@
 namespace uq::sim {
 namespace {
 
+bool is_clock(const Armed& event) { return event.condition.empty(); }
+
 class Judge {
  public:
   Judge(Plan& plan, const Step& step) : plan_(plan), step_(step) {
@@ -27,7 +29,7 @@ class Judge {
     end_rates_ = end_(plan.field.rates);
   }
 
-  kernel::Source kernel() {
+  kernel::Source kernel(Routine& routine) {
     const Expr error = squared_error();
     const Expr accurate = error <= 1;
     const Expr clear = !doubtful();
@@ -40,26 +42,33 @@ class Judge {
     const Expr counted = trying & !waits;
 
     const Expr settles = taken & (landing | (t1_ >= frame_.pause));
-    const Expr disturbed = tick(taken & (t1_ >= frame_.stop) & !settles);
+    const Expr ticks = taken & arrives_ & !settles;
+    const Expr disturbed = tick(ticks);
     commit(taken);
-    choose_step(error, accurate, counted, waits | peeking);
+    choose_step(error, accurate, counted & !(ticks & cut_short_), waits | peeking);
 
     const Expr aims = counted & (!stands) & (accurate | !(plan_.is_adaptive() ? h_ > frame_.fine(t_) : no_));
-    const Expr reviews = !plan_.is_adaptive()
-                             ? no_
-                             : taken & (frame_.tries >= frame_.next_review) & (t1_ < frame_.stop) &
-                                   (fma(h_, worth_reviewing, t_) < frame_.duration);
+    const Expr reviews = !plan_.is_adaptive() ? no_
+                                              : taken & (frame_.tries >= frame_.next_review) & (!arrives_) &
+                                                    (fma(h_, worth_reviewing, t_) < frame_.duration);
     out_.set_if(reviews, frame_.phase, Frame::code(Phase::reviewing));
     out_.set_if(settles | disturbed, frame_.phase, Frame::code(plan_.first_of_instant()));
     if (!disturbed.is_false()) out_.set_if(disturbed, frame_.rounds, 1.0);
     out_.set_if(aims, frame_.phase, Frame::code(Phase::aiming));
-    out_.set(frame_.error, error);
+    notes_.set(frame_.error, error);
     out_.set_if(counted, frame_.tries, frame_.tries + 1);
-    out_.set_if(taken, frame_.steps, frame_.steps + 1);
+    out_.set_if(counted & !taken, frame_.untaken, frame_.untaken + 1);
     if (plan_.settings.explains) explain(counted, accurate);
 
     source_.signal = reviews | settles | disturbed | aims;
     for (const auto& [id, value] : out_.values()) source_.stores.push_back({{&plan_.graph, id}, value});
+    if (std::ranges::any_of(plan_.events, is_clock)) {
+      routine.facts = {
+          active_, !landing, !peeking,  h_ >= frame_.stop - t_, !(t1_ >= frame_.pause), cut_short_, accurate,
+          clear,   !waits,   !disturbed};
+      routine.step = source_;
+    }
+    for (const auto& [id, value] : notes_.values()) source_.stores.push_back({{&plan_.graph, id}, value});
     return std::move(source_);
   }
 
@@ -72,7 +81,7 @@ class Judge {
     if (plan_.field.staged)
       return expr::Substitution(std::span(&frame_.h, 1), std::span(&frame_.tried, 1))(x);
     const Expr variable = plan_.graph.variable(expr::Pace::tick);
-    out_.set(variable, x);
+    notes_.set(variable, x);
     return variable;
   }
 
@@ -109,12 +118,12 @@ class Judge {
     const bool first = ratios_.empty();
     for (std::size_t i = 0; i < errors.size(); ++i) {
       const Tracked& state = plan_.tracked[i];
-      Expr ratio = times(errors[i], weights[i]);
+      const Expr ratio = times(errors[i], weights[i]);
       // An integral that is lost takes its measure with it, but not the run.
-      if (state.is_integral) ratio = select(state.open & equal(state.variable, state.variable), ratio, 0);
-      if (first) ratios_.push_back(abs(ratio));
+      const Expr counts = state.is_integral ? state.open & equal(state.variable, state.variable) : !no_;
+      if (first) ratios_.push_back(select(counts, abs(ratio), 0));
       Expr& sum = sums[errors.size() > 8 ? i % 4 : 0];
-      sum = add_product(ratio, ratio, sum);
+      sum = select(counts, add_product(ratio, ratio, sum), sum);
     }
     return (sums[0] + sums[1]) + (sums[2] + sums[3]);
   }
@@ -134,10 +143,10 @@ class Judge {
     } else {
       end_slope = end_(plan_.slope(followed.smooth, plan_.field.rates));
     }
-    out_.set(followed.end, end);
-    out_.set(followed.start_rise, times(h_, start_slope));
-    out_.set(followed.end_rise, times(h_, end_slope));
-    const auto [early, late] = hull(followed.start, out_[followed.start_rise], end, out_[followed.end_rise]);
+    notes_.set(followed.end, end);
+    notes_.set(followed.slope_out, start_slope);
+    notes_.set(followed.slope_in, end_slope);
+    const auto [early, late] = hull(followed.start, start_slope, end, end_slope, h_);
     return {end, early, late};
   }
 
@@ -157,8 +166,8 @@ class Judge {
     // rates.
     if (plan_.is_linear(band.smooth) || (band.is_load && plan_.settings.method == Method::rk4)) return off;
     for (const double share : {0.3, 0.7}) {
-      const Expr cubic =
-          hermite(share, band.start, out_[band.start_rise], out_[band.end], out_[band.end_rise]);
+      const Expr cubic = hermite(share, band.start, times(h_, notes_[band.slope_out]), notes_[band.end],
+                                 times(h_, notes_[band.slope_in]));
       off = greater(4 * abs(inside(share)(band.value) - cubic), off);
     }
     return off;
@@ -192,11 +201,12 @@ class Judge {
       doubt = doubt | own;
     };
     for (const Watched& band : plan_.watched) {
+      if (band.is_still) continue;
       const auto [end, early, late] = trace(band);
       Expr least = lesser(lesser(early, late), end);
       Expr most = greater(greater(early, late), end);
       if (const Expr off = wobble(band); !off.is(0)) {
-        out_.set(band.wobble, off);
+        notes_.set(band.wobble, off);
         least = lesser(fma(early + late, 0.5, -off), least);
         most = greater(fma(early + late, 0.5, off), most);
       }
@@ -205,7 +215,7 @@ class Judge {
     for (const Climbed& peak : plan_.climbed) {
       const auto [end, early, late] = trace(peak);
       const Expr top = greater(end, peak.best);
-      add(greater(early, late) > fma(abs(top), frame_.tolerance, top), peak.origin);
+      add(peak.needed & (greater(early, late) > fma(abs(top), frame_.tolerance, top)), peak.origin);
     }
     return doubt;
   }
@@ -239,7 +249,6 @@ class Judge {
 
   /// Runs the clocks that are due, and gives the condition that they made an instant that needs settling.
   Expr tick(Expr ticks) {
-    const auto is_clock = [](const Armed& event) { return event.condition.empty(); };
     const auto clocks = std::ranges::count_if(plan_.events, is_clock);
     if (clocks == 0) return no_;
     std::vector<Expr> due;
@@ -272,33 +281,35 @@ class Judge {
       // What only a tick sets is already as it was in the other lanes.
       out_.set(variable, variable.pace() == expr::Pace::continuous ? select(taken, value, variable) : value);
     }
-    for (const kernel::Store& carried : plan_.carried)
-      out_.set_if(taken, carried.variable, after(carried.value));
+    for (const Carried& carried : plan_.carried)
+      out_.set_if(taken & carried.needed, carried.variable, after(carried.value));
     for (const Climbed& peak : plan_.climbed) {
       out_.set_if(taken & peak.needed, peak.best, max(after(peak.value), max(end_(peak.value), peak.best)));
     }
     for (std::size_t i = 0; i < ends_.size() && !plan_.system.is_recorded; ++i) {
-      out_.set_if(taken, plan_.tracked[i].size, grown_size(i));
+      const Tracked& state = plan_.tracked[i];
+      out_.set_if(taken & state.open, state.size, grown_size(i));
     }
   }
 
-  void choose_step(Expr error, Expr accurate, Expr counted, Expr detours) {
+  /// `telling` is the condition that this step has a say in `natural`, which one from tick to tick has not.
+  void choose_step(Expr error, Expr accurate, Expr telling, Expr detours) {
     if (plan_.is_adaptive()) {
       Expr fitting = h_ * clamp(step_.safety * rough_power(error, step_.exponent), 0.2, 8);
       // A step that something else cut short says little about how long one may be.
-      const Expr keeps = (accurate & (h_ < frame_.natural)) | holds(frame_.landing);
+      const Expr keeps = (accurate & cut_short_) | holds(frame_.landing);
       if (step_.is_fickle) {
-        out_.set_if(counted & accurate & !keeps, frame_.fitting,
+        out_.set_if(telling & accurate & !keeps, frame_.fitting,
                     select(fitting < 4 * h_, fitting, expr::infinity));
         fitting = lesser(frame_.fitting, fitting);
       }
-      out_.set_if(counted, frame_.natural,
+      out_.set_if(telling, frame_.natural,
                   select(keeps, greater(fitting, greater(frame_.natural, h_)), fitting));
     }
     out_.set(frame_.stop, plan_.next_stop(out_));
     Expr next = lesser(out_[frame_.natural], out_[frame_.stop] - out_[t_]);
     if (!plan_.probes.empty()) next = select(detours, detour_, next);
-    out_.set(frame_.tried, h_);
+    notes_.set(frame_.tried, h_);
     out_.set_if(active_, frame_.h, next);
   }
 
@@ -309,7 +320,7 @@ class Judge {
       blame = select(ratios_[i] > worst, plan_.tracked[i].origin, blame);
       worst = greater(ratios_[i], worst);
     }
-    blame = select(accurate & (h_ < frame_.natural), frame_.culprit, blame);
+    blame = select(accurate & cut_short_, frame_.culprit, blame);
     for (const Armed& event : plan_.events) {
       if (event.condition.empty())
         blame = select(accurate & (event.source->next <= t1_), event.origin, blame);
@@ -324,13 +335,16 @@ class Judge {
   const Expr no_ = plan_.graph.truth(false);
   const Expr t_ = plan_.system.time;
   const Expr h_ = frame_.h;
-  const Expr t1_ = select(h_ >= frame_.stop - t_, frame_.stop, t_ + h_);
+  const Expr arrives_ = frame_.arrives(t_, h_);
+  const Expr t1_ = frame_.end_of(t_, h_);
+  const Expr cut_short_ = h_ < frame_.natural;
   const Expr active_ = frame_.in(Phase::stepping);
   std::vector<Expr> ends_ = step_.end;
   expr::Updates at_end_;
   expr::Rewriter end_ = at_end_.view();  // Restates an expression at the end of the step, before any tick.
   expr::Updates ticked_;                 // As `at_end_`, and then the ticks.
   expr::Updates out_;
+  expr::Updates notes_;  // For aiming or reviewing, should one of them follow.
   std::vector<Expr> end_rates_;
   std::vector<Expr> ratios_;
   std::vector<std::pair<Expr, int>> doubts_;
@@ -342,6 +356,8 @@ class Judge {
 
 }  // namespace
 
-kernel::Source step_kernel(Plan& plan, const Step& step) { return Judge(plan, step).kernel(); }
+kernel::Source step_kernel(Plan& plan, const Step& step, Routine& routine) {
+  return Judge(plan, step).kernel(routine);
+}
 
 }  // namespace uq::sim

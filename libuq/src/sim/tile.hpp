@@ -3,22 +3,9 @@
 #include <cstdint>
 #include <optional>
 
-#include "sim/program.hpp"
+#include "sim/blocks.hpp"
 
 namespace uq::sim {
-
-/// The variables of one run.
-class Lane {
- public:
-  Lane(double* first, int lanes) : first_(first), lanes_(lanes) {}
-
-  double& operator[](Expr variable) const { return at(variable.index()); }
-  [[nodiscard]] double& at(int index) const { return first_[static_cast<std::ptrdiff_t>(index) * lanes_]; }
-
- private:
-  double* first_;
-  int lanes_;
-};
 
 /// Where a tile gets its runs and leaves their results. Each tile has its own.
 class Client {
@@ -45,7 +32,7 @@ class Client {
 };
 
 /// Runs every row that the client has, up to `width` at a time, on this thread. A lane whose run ends takes
-/// the next row. Returns the steps taken times the lanes that took them, busy or not.
-std::uint64_t run_tile(const Program& program, Client& client, std::size_t width);
+/// the next row.
+LaneSteps run_tile(const Program& program, Client& client, std::size_t width);
 
 }  // namespace uq::sim

@@ -3,29 +3,6 @@
 #include <algorithm>
 
 namespace uq::study {
-namespace {
-
-void add_effort(ensemble::Effort& total, const ensemble::Effort& part) {
-  using Limit = ensemble::Effort::Limit;
-  total.steps += part.steps;
-  total.rejections += part.rejections;
-  total.searches += part.searches;
-  total.ticks += part.ticks;
-  total.switches += part.switches;
-  total.stiff_runs += part.stiff_runs;
-  total.lane_steps += part.lane_steps;
-  for (const Limit& limit : part.limits) {
-    const auto known = std::ranges::find(total.limits, limit.what, &Limit::what);
-    if (known == total.limits.end()) {
-      total.limits.push_back(limit);
-    } else {
-      known->steps += limit.steps;
-    }
-  }
-  std::ranges::sort(total.limits, std::greater{}, &Limit::steps);
-}
-
-}  // namespace
 
 ensemble::Rows pick_rows(const ensemble::Rows& rows, const std::vector<Eigen::Index>& picked) {
   ensemble::Rows some{.values = rows.values(picked, Eigen::all)};
@@ -55,7 +32,7 @@ void place_outputs(ensemble::Outputs& whole, Eigen::Index count, const ensemble:
     whole.failure = part.failure;
     whole.failure->row = picked[part.failure->row];
   }
-  add_effort(whole.effort, part.effort);
+  whole.effort += part.effort;
 }
 
 }  // namespace uq::study

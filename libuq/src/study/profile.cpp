@@ -63,10 +63,14 @@ void add_work(results::Profile& profile, const ensemble::Effort& effort, Eigen::
     profile.lanes_busy =
         std::min(1.0, (profile.steps + profile.rejections + profile.searches) / each(effort.lane_steps));
   }
+}
+
+void add_limits(results::Profile& profile, const ensemble::Effort& effort) {
   double limited = 0;
-  for (const ensemble::Effort::Limit& limit : effort.limits) limited += each(limit.steps);
+  for (const ensemble::Effort::Limit& limit : effort.limits) limited += static_cast<double>(limit.steps);
   for (const ensemble::Effort::Limit& limit : effort.limits) {
-    if (limit.steps > 0) profile.limits.push_back({limit.what, limit.where, each(limit.steps) / limited});
+    if (limit.steps > 0)
+      profile.limits.push_back({limit.what, limit.where, static_cast<double>(limit.steps) / limited});
   }
 }
 
@@ -116,7 +120,8 @@ results::Profile profile(const spec::Experiment& experiment, std::span<const ben
     if (threads == most_threads) break;
   }
   const ensemble::Rows rows = sample_rows(prepared, count);
-  add_work(profile, prepared.simulate_settled(rows, {.profile = true}).effort, rows.values.rows());
+  add_work(profile, prepared.simulate_settled(rows, {.threads = 1}).effort, rows.values.rows());
+  add_limits(profile, prepared.simulate_settled(rows, {.profile = true}).effort);
   if (!timed.model.states.empty()) {
     const double whole = static_cast<double>(rows.values.rows()) / profile.speeds.front().runs_a_second;
     profile.measuring_share =

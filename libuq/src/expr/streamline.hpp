@@ -1,0 +1,18 @@
+#pragma once
+
+#include "expr/fold.hpp"
+
+namespace uq::expr {
+
+/// Restates expressions so that they cost less to repeat: factors that change seldom are gathered, dividing
+/// by them becomes multiplying, and products fuse with sums. Results move by a few ulp.
+class Streamline {
+ public:
+  Streamline();
+  Expr operator()(Expr x);
+
+ private:
+  std::vector<Rewriter> passes_;
+};
+
+}  // namespace uq::expr

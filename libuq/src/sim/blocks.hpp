@@ -1,0 +1,103 @@
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <boost/align/aligned_allocator.hpp>
+
+#include "sim/program.hpp"
+
+namespace uq::sim {
+
+using kernel::BlockSet;
+
+constexpr BlockSet only(int block) { return BlockSet{1} << static_cast<unsigned>(block); }
+
+template <typename Visit>
+void for_each_block(BlockSet blocks, Visit visit) {
+  for (; blocks != 0; blocks &= blocks - 1) visit(std::countr_zero(blocks));
+}
+
+/// The variables of one run.
+class Lane {
+ public:
+  Lane(double* first, int lanes) : first_(first), lanes_(lanes) {}
+
+  double& operator[](Expr variable) const { return at(variable.index()); }
+  [[nodiscard]] double& at(int index) const { return first_[static_cast<std::ptrdiff_t>(index) * lanes_]; }
+
+ private:
+  double* first_;
+  int lanes_;
+};
+
+/// Steps tried, times the lanes that tried them, busy or not.
+struct LaneSteps {
+  std::uint64_t all = 0;
+  std::uint64_t by_shortcuts = 0;
+};
+
+/// The memory that one thread runs a program's kernels on.
+class Blocks {
+ public:
+  /// For up to `runs` at a time.
+  Blocks(const Program& program, std::size_t runs) : program_(program) {
+    // Blocks in different regimes go in different platoons, so it takes more to fill them.
+    const std::size_t wanted = program.shortcuts == nullptr ? platoon_ : std::min(10 * platoon_, 64);
+    constexpr std::size_t most_remembered = 1U << 20U;  // Numbers that `past` keeps.
+    const std::size_t affordable = 1 + most_remembered / (lanes() * program.plan.system.memory_size + 1);
+    count_ = static_cast<int>(std::min({wanted, affordable, (runs + lanes() - 1) / lanes()}));
+    memory_.resize(count_ * stride_);
+  }
+
+  /// Takes a platoon out of a set: enough blocks for their chains of operations to overlap, and few enough to
+  /// stay in the first-level cache.
+  BlockSet take_platoon(BlockSet& blocks) const {
+    const BlockSet all = blocks;
+    const int count = std::popcount(all);
+    for (int left = count / ((count + platoon_ - 1) / platoon_); left > 0; --left) blocks &= blocks - 1;
+    return all & ~blocks;
+  }
+
+  [[nodiscard]] int count() const { return count_; }
+  [[nodiscard]] int lanes() const { return program_.lanes; }
+  [[nodiscard]] std::size_t numbers() const { return memory_.size(); }
+
+  Lane lane(int block, int lane) { return {memory_.data() + block * stride_ + lane, lanes()}; }
+  Phase phase(int block, int lane) {
+    return static_cast<Phase>(static_cast<int>(this->lane(block, lane).at(phase_)));
+  }
+  void set_phase(int block, int lane, Phase phase) {
+    this->lane(block, lane).at(phase_) = Frame::code(phase);
+  }
+
+  BlockSet call(kernel::Function function, BlockSet blocks) {
+    return function(memory_.data(), blocks, stride_);
+  }
+
+  /// Tries steps in every lane of some blocks, and gives the blocks for which `judge` signals in the last.
+  BlockSet step(kernel::Function judge, BlockSet blocks, int times = 1) {
+    const std::uint64_t tried = static_cast<std::uint64_t>(times) * std::popcount(blocks) * lanes();
+    stepped_.all += tried;
+    if (judge != program_.judge) stepped_.by_shortcuts += tried;
+    BlockSet signals = 0;
+    for (; times > 0; --times) {
+      for (const kernel::Function pass : program_.passes) call(pass, blocks);
+      signals = call(judge, blocks);
+    }
+    return signals;
+  }
+  [[nodiscard]] LaneSteps lane_steps() const { return stepped_; }
+
+ private:
+  const Program& program_;
+  const int phase_ = program_.plan.frame.phase.index();
+  // An odd number of slots, so that blocks do not compete for cache sets.
+  const std::int64_t stride_ = static_cast<std::int64_t>(program_.slots | 1) * lanes();
+  static constexpr std::int64_t cached_numbers = 12000;  // Half of a block's slots are seldom touched.
+  const int platoon_ = static_cast<int>(std::clamp<std::int64_t>(cached_numbers / stride_, 1, 12));
+  int count_ = 0;
+  std::vector<double, boost::alignment::aligned_allocator<double, 64>> memory_;
+  LaneSteps stepped_;
+};
+
+}  // namespace uq::sim

@@ -1,0 +1,114 @@
+#include "sim/shortcuts.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "expr/arithmetic.hpp"
+#include "expr/fold.hpp"
+
+namespace uq::sim {
+namespace {
+
+using expr::Expr;
+using expr::Op;
+
+constexpr Regime any_regime = ~Regime{0};
+
+// Compiling takes as long as about 150,000 steps of a block, whatever the size of the model. The first
+// shortcut saves half of each step, and one for a single regime less.
+constexpr std::uint64_t worth_the_first = 200000;
+constexpr std::uint64_t worth_its_own = 500000;
+constexpr std::size_t most_shortcuts = 10;
+
+/// Applies a function to every expression of a routine.
+void for_each_in(Routine& routine, const std::function<void(Expr&)>& function) {
+  std::ranges::for_each(routine.facts, function);
+  for (kernel::Store& store : routine.step.stores) {
+    function(store.variable);
+    function(store.value);
+  }
+  for (kernel::Poke& poke : routine.step.pokes) {
+    for (Expr* part : {&poke.when, &poke.address, &poke.value}) function(*part);
+  }
+}
+
+/// The gate that a node compares with 0, or -1.
+int gate_in(Expr node) {
+  if (node.op() < Op::less || node.op() > Op::not_equal) return -1;
+  const Expr other = node.arg(0).is(0) ? node.arg(1) : node.arg(0);
+  const bool is_gate = other.op() == Op::variable && other.pace() <= expr::Pace::settled;
+  return is_gate && (node.arg(0).is(0) || node.arg(1).is(0)) ? other.index() : -1;
+}
+
+/// Folds conditions that are known, and no arithmetic: that could round otherwise than the full kernel does.
+expr::Rewriter knowing(const std::vector<Expr>& facts, const std::vector<int>& clear_gates) {
+  expr::Rewriter known([&clear_gates](Expr node, const expr::Rewriter::Args& args) {
+    const Expr zero = node.graph->constant(0);
+    if (std::ranges::count(clear_gates, gate_in(node)) > 0) return node.with({zero, zero});
+    const Expr result = node.with(args);
+    return result.is_constant() && !node.is_constant() ? node.graph->make(Op::copy, {result}) : result;
+  });
+  for (const Expr fact : facts) {
+    const bool denies = fact.op() == Op::negate;
+    if (!fact.is_leaf()) known.set(denies ? fact.arg(0) : fact, fact.graph->truth(!denies));
+  }
+  return known;
+}
+
+}  // namespace
+
+Shortcuts::Shortcuts(const Routine& routine, kernel::Target target, int slots)
+    : graph_(*routine.facts[0].graph), routine_(routine), target_(std::move(target)), slots_(slots + 8) {
+  std::vector<Expr> roots;
+  for_each_in(routine_, [&](Expr& x) { roots.push_back(x = {&graph_, x.id}); });
+  for (const Expr node : nodes_under(roots)) {
+    const int gate = gate_in(node);
+    if (gate >= 0 && gates_.size() < 64 && std::ranges::count(gates_, gate) == 0) gates_.push_back(gate);
+  }
+}
+
+kernel::Source Shortcuts::source_for(Regime regime) {
+  std::vector<int> clear_gates;
+  for (std::size_t i = 0; i < gates_.size(); ++i) {
+    if ((regime >> i & 1U) == 0) clear_gates.push_back(gates_[i]);
+  }
+  Expr is_routine = graph_.truth(true);
+  std::vector<Expr> earlier;
+  for (const Expr fact : routine_.facts) {
+    is_routine = is_routine & knowing(earlier, clear_gates)(fact);
+    earlier.push_back(fact);
+  }
+  expr::Rewriter known = knowing(routine_.facts, clear_gates);
+  kernel::Source source{.signal = routine_.facts[0] & !is_routine, .overlaps = routine_.step.overlaps};
+  for (const kernel::Store& store : routine_.step.stores)
+    source.stores.push_back({store.variable, select(is_routine, known(store.value), store.variable)});
+  for (const kernel::Poke& poke : routine_.step.pokes)
+    source.pokes.push_back({is_routine & known(poke.when), known(poke.address), known(poke.value)});
+  return source;
+}
+
+void Shortcuts::compile(Regime regime) {
+  auto library = std::make_unique<kernel::Library>(graph_, std::vector{source_for(regime)}, target_);
+  compiled_[regime] = library->slots() <= slots_ ? std::move(library) : nullptr;
+}
+
+Shortcuts::Offer Shortcuts::offer(Regime regime, std::uint64_t demand) {
+  const std::unique_lock lock(mutex_, std::try_to_lock);
+  if (!lock) return {};  // Stepping is a better use of the time than waiting for a compiler.
+  const auto is_final = [&] { return compiled_.contains(regime) || compiled_.size() >= most_shortcuts; };
+  if (compiled_.empty()) {
+    if ((all_demand_ += demand) >= worth_the_first) compile(any_regime);
+  } else if (!is_final() && (demand_[regime] += demand) >= worth_its_own) {
+    compile(regime);
+  }
+  Offer best{.is_final = is_final()};
+  int fewest = 65;
+  for (const auto& [covered, library] : compiled_) {
+    if (library == nullptr || (regime & ~covered) != 0 || std::popcount(covered) >= fewest) continue;
+    fewest = std::popcount(covered);
+    best.function = (*library)[0];
+  }
+  return best;
+}
+
+}  // namespace uq::sim
