@@ -25,8 +25,7 @@ Target target_named(const char* name) {
 }
 
 /// Runs a kernel on columns of values for its first variables, and gives every variable afterwards.
-Columns run(expr::Graph& graph, const Source& source, const Target& target, const Columns& inputs) {
-  const Library library(graph, {source}, target);
+Columns run(const expr::Graph& graph, const Library& library, const Target& target, const Columns& inputs) {
   const std::size_t lanes = target.lanes;
   const std::size_t rows = inputs[0].size();
   const std::size_t stride = library.slots() * lanes;
@@ -52,6 +51,21 @@ Columns run(expr::Graph& graph, const Source& source, const Target& target, cons
 }
 
 bool identical(double a, double b) { return a == b || (std::isnan(a) && std::isnan(b)); }
+
+/// Likewise, first in rough code and then, once it has been counted as busy, in polished code, which must
+/// agree.
+Columns run(expr::Graph& graph, const Source& source, const Target& target, const Columns& inputs) {
+  Library library(graph, {source}, target, Finish::rough);
+  const Function first = library[0];
+  const Columns rough = run(graph, library, target, inputs);
+  std::array<std::uint64_t, 1> calls{1000000};
+  library.count(calls);
+  REQUIRE(library[0] != first);
+  const Columns polished = run(graph, library, target, inputs);
+  CHECK(std::ranges::equal(rough, polished,
+                           [](const auto& a, const auto& b) { return std::ranges::equal(a, b, identical); }));
+  return polished;
+}
 
 /// Of operations that are exact, so that a kernel must match plain evaluation to the bit.
 Expr random_operation(const std::vector<Expr>& pool, std::mt19937& random) {

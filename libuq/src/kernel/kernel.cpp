@@ -9,7 +9,9 @@
 #include <algorithm>
 #include <bit>
 #include <mutex>
+#include <numeric>
 #include <stdexcept>
+#include <utility>
 
 #include "kernel/emit.hpp"
 #include "kernel/maths.hpp"
@@ -28,7 +30,7 @@ template <typename Pointer, void (*Dispose)(Pointer)>
 using Owned =
     std::unique_ptr<std::remove_pointer_t<Pointer>, std::integral_constant<void (*)(Pointer), Dispose>>;
 
-LLVMTargetMachineRef make_machine(const Target& target) {
+LLVMTargetMachineRef make_machine(const Target& target, Finish finish) {
   static std::once_flag once;
   std::call_once(once, [] {
     LLVMInitializeNativeTarget();
@@ -40,10 +42,13 @@ LLVMTargetMachineRef make_machine(const Target& target) {
     throw std::runtime_error("LLVM has no back end for this processor");
   }
   return LLVMCreateTargetMachine(family, triple.get(), target.cpu.c_str(), target.features.c_str(),
-                                 LLVMCodeGenLevelLess, LLVMRelocPIC, LLVMCodeModelSmall);
+                                 finish == Finish::rough ? LLVMCodeGenLevelNone : LLVMCodeGenLevelLess,
+                                 LLVMRelocPIC, LLVMCodeModelSmall);
 }
 
-std::string name_of(std::size_t kernel) { return "kernel" + std::to_string(kernel); }
+std::string name_of(std::size_t kernel, Finish finish) {
+  return (finish == Finish::rough ? "rough" : "polished") + std::to_string(kernel);
+}
 
 /// Kernels that one thread compiles.
 struct Share {
@@ -53,14 +58,15 @@ struct Share {
 };
 
 /// Longest first, each to the share that has least so far.
-std::vector<Share> share_out(const std::vector<Schedule>& schedules, std::size_t threads) {
+std::vector<Share> share_out(const std::vector<std::size_t>& kernels, const std::vector<Schedule>& schedules,
+                             std::size_t threads) {
   std::vector<std::pair<std::size_t, std::size_t>> sizes;
-  for (const Schedule& schedule : schedules) {
-    sizes.emplace_back(0, sizes.size());
-    for (const Schedule::Loop& loop : schedule.loops) sizes.back().first += loop.size();
+  for (const std::size_t kernel : kernels) {
+    sizes.emplace_back(0, kernel);
+    for (const Schedule::Loop& loop : schedules[kernel].loops) sizes.back().first += loop.size();
   }
   std::ranges::sort(sizes, std::greater<>());
-  std::vector<Share> shares(std::min(threads, schedules.size()));
+  std::vector<Share> shares(std::min(threads, kernels.size()));
   for (const auto& [tasks, kernel] : sizes) {
     Share& least = *std::ranges::min_element(shares, {}, &Share::tasks);
     least.kernels.push_back(kernel);
@@ -69,12 +75,13 @@ std::vector<Share> share_out(const std::vector<Schedule>& schedules, std::size_t
   return shares;
 }
 
-void compile(Share& share, const std::vector<Source>& sources, const std::vector<Schedule>& schedules,
-             const Target& target) {
-  const Owned<LLVMTargetMachineRef, LLVMDisposeTargetMachine> machine(make_machine(target));
+void make_object(Share& share, const std::vector<Source>& sources, const std::vector<Schedule>& schedules,
+                 const Target& target, Finish finish) {
+  const Owned<LLVMTargetMachineRef, LLVMDisposeTargetMachine> machine(make_machine(target, finish));
   const Owned<LLVMContextRef, LLVMContextDispose> context(LLVMContextCreate());
   LLVMModuleRef module = LLVMModuleCreateWithNameInContext("uq", context.get());  // The context owns it.
-  for (const std::size_t i : share.kernels) emit(module, name_of(i), sources[i], schedules[i], target);
+  for (const std::size_t i : share.kernels)
+    emit(module, name_of(i, finish), sources[i], schedules[i], target);
   char* message = nullptr;
   LLVMMemoryBufferRef object = nullptr;
   if (LLVMTargetMachineEmitToMemoryBuffer(machine.get(), module, LLVMObjectFile, &message, &object) != 0) {
@@ -83,7 +90,7 @@ void compile(Share& share, const std::vector<Source>& sources, const std::vector
   share.object.reset(object);
 }
 
-/// Spells out every function, and drops stores that change nothing.
+/// Spells out every function, and drops stores that change nothing, or masks them where the processor can.
 void prepare(Source& source, expr::Rewriter& inlined, const Target& target) {
   // A variable that is stored or poked as it is must be read before something else overwrites it.
   const auto lower = [&](expr::Expr& x) {
@@ -109,34 +116,63 @@ void prepare(Source& source, expr::Rewriter& inlined, const Target& target) {
 }  // namespace
 
 struct Library::Code {
-  explicit Code(const Target& target) {
+  Code(std::vector<Source> sources, Target target) : sources(std::move(sources)), target(std::move(target)) {
     LLVMOrcLLJITBuilderRef builder = LLVMOrcCreateLLJITBuilder();
     LLVMOrcLLJITBuilderSetJITTargetMachineBuilder(
-        builder, LLVMOrcJITTargetMachineBuilderCreateFromTargetMachine(make_machine(target)));
+        builder,
+        LLVMOrcJITTargetMachineBuilderCreateFromTargetMachine(make_machine(this->target, Finish::rough)));
     throw_if(LLVMOrcCreateLLJIT(&jit, builder));
   }
   ~Code() { LLVMConsumeError(LLVMOrcDisposeLLJIT(jit)); }
   Code(const Code&) = delete;
   Code& operator=(const Code&) = delete;
 
+  std::vector<Source> sources;
+  const Target target;
+  std::vector<Schedule> schedules;
   LLVMOrcLLJITRef jit = nullptr;
+  std::mutex mutex;
+  std::vector<std::uint64_t> calls_to_polish;  // Still to come; 0 once it is done.
 };
 
-Library::Library(expr::Graph& graph, std::vector<Source> sources, const Target& target, int threads)
-    : code_(std::make_unique<Code>(target)) {
+Library::Library(expr::Graph& graph, std::vector<Source> sources, const Target& target, Finish finish,
+                 int threads)
+    : code_(std::make_unique<Code>(std::move(sources), target)), functions_(code_->sources.size()) {
+  // Both the cost of polishing and its gain go with a kernel's length. It has paid after four times as many.
+  constexpr std::uint64_t worth_polishing = 150000;
   expr::Rewriter inlined = inline_maths(target);
-  std::vector<Schedule> schedules;
-  for (Source& source : sources) {
+  for (Source& source : code_->sources) {
     prepare(source, inlined, target);
-    slots_ = std::max(slots_, schedules.emplace_back(schedule(graph, source)).slots);
+    slots_ = std::max(slots_, code_->schedules.emplace_back(schedule(graph, source)).slots);
+    code_->calls_to_polish.push_back(finish == Finish::rough ? worth_polishing / source.repeats : 0);
   }
+  std::vector<std::size_t> all(size());
+  std::iota(all.begin(), all.end(), 0);
+  compile(all, finish, threads);
+}
+
+Library::~Library() = default;
+
+void Library::count(std::span<std::uint64_t> calls) {
+  const std::unique_lock lock(code_->mutex, std::try_to_lock);
+  if (!lock) return;
+  std::vector<std::size_t> earned;
+  for (std::size_t i = 0; i < calls.size(); ++i) {
+    std::uint64_t& left = code_->calls_to_polish[i];
+    if (left > 0 && calls[i] >= left) earned.push_back(i);
+    left -= std::min(left, std::exchange(calls[i], 0));
+  }
+  if (!earned.empty()) compile(earned, Finish::polished, 1);
+}
+
+void Library::compile(const std::vector<std::size_t>& kernels, Finish finish, int threads) {
   constexpr int most_threads = 4;  // Each pays to set LLVM up, and the longest kernel is a third of the work.
-  std::vector<Share> shares = share_out(schedules, std::clamp(threads, 1, most_threads));
+  std::vector<Share> shares = share_out(kernels, code_->schedules, std::clamp(threads, 1, most_threads));
   std::vector<std::exception_ptr> thrown(shares.size());
 #pragma omp parallel for num_threads(shares.size()) if (shares.size() > 1)
   for (std::size_t i = 0; i < shares.size(); ++i) {
     try {
-      compile(shares[i], sources, schedules, target);
+      make_object(shares[i], code_->sources, code_->schedules, code_->target, finish);
     } catch (...) {
       thrown[i] = std::current_exception();
     }
@@ -146,13 +182,11 @@ Library::Library(expr::Graph& graph, std::vector<Source> sources, const Target& 
     throw_if(LLVMOrcLLJITAddObjectFile(code_->jit, LLVMOrcLLJITGetMainJITDylib(code_->jit),
                                        shares[i].object.release()));
   }
-  for (std::size_t i = 0; i < sources.size(); ++i) {
+  for (const std::size_t kernel : kernels) {
     LLVMOrcExecutorAddress found = 0;
-    throw_if(LLVMOrcLLJITLookup(code_->jit, &found, name_of(i).c_str()));
-    functions_.push_back(std::bit_cast<Function>(found));
+    throw_if(LLVMOrcLLJITLookup(code_->jit, &found, name_of(kernel, finish).c_str()));
+    functions_[kernel] = std::bit_cast<Function>(found);
   }
 }
-
-Library::~Library() = default;
 
 }  // namespace uq::kernel

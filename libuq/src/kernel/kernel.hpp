@@ -1,7 +1,9 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <vector>
 
 #include "expr/graph.hpp"
@@ -47,22 +49,33 @@ inline double address(const double* place) {
   return static_cast<double>(reinterpret_cast<std::uintptr_t>(place));
 }
 
-/// Machine code for some kernels on one graph. Immutable and safe to share.
+/// Rough code compiles in 40 % of the time and runs about a quarter slower. The two give the same bits.
+enum class Finish { rough, polished };
+
+/// Machine code for some kernels on one graph. Safe to share.
 class Library {
  public:
-  /// Adds nodes to the graph, but does not refer to it afterwards.
-  Library(expr::Graph& graph, std::vector<Source> sources, const Target& target, int threads = 1);
+  /// Adds nodes to the graph. It must outlive the library, and not grow while `count` is running.
+  Library(expr::Graph& graph, std::vector<Source> sources, const Target& target, Finish finish,
+          int threads = 1);
   ~Library();
   Library(const Library&) = delete;
   Library& operator=(const Library&) = delete;
 
+  [[nodiscard]] std::size_t size() const { return functions_.size(); }
   [[nodiscard]] Function operator[](std::size_t source) const { return functions_[source]; }
   [[nodiscard]] int slots() const { return slots_; }
 
+  /// Takes over a tally of the blocks that each kernel has run on, and polishes those that have earned it. If
+  /// another thread is at that, the tally is left for next time.
+  void count(std::span<std::uint64_t> calls);
+
  private:
   struct Code;
+  void compile(const std::vector<std::size_t>& kernels, Finish finish, int threads);
+
   std::unique_ptr<Code> code_;
-  std::vector<Function> functions_;
+  std::vector<std::atomic<Function>> functions_;
   int slots_ = 0;
 };
 

@@ -70,22 +70,35 @@ class Blocks {
     this->lane(block, lane).at(phase_) = Frame::code(phase);
   }
 
-  BlockSet call(kernel::Function function, BlockSet blocks) {
-    return function(memory_.data(), blocks, stride_);
+  BlockSet call(std::size_t kernel, BlockSet blocks, int count = 1) {
+    calls_[kernel] += count;
+    return (*program_.library)[kernel](memory_.data(), blocks, stride_);
   }
 
-  /// Tries steps in every lane of some blocks, and gives the blocks for which `judge` signals in the last.
-  BlockSet step(kernel::Function judge, BlockSet blocks, int times = 1) {
-    const std::uint64_t tried = static_cast<std::uint64_t>(times) * std::popcount(blocks) * lanes();
+  /// Tries a step in every lane of some blocks, and gives those that signal.
+  BlockSet step(BlockSet blocks) {
+    const int count = std::popcount(blocks);
+    stepped_.all += static_cast<std::uint64_t>(count) * lanes();
+    for (const std::size_t pass : program_.passes) call(pass, blocks, count);
+    return call(program_.judge, blocks, count);
+  }
+
+  /// Likewise, some number of times and by a shortcut. The signals are those of the last.
+  BlockSet step(BlockSet blocks, kernel::Function shortcut, int times) {
+    const int count = std::popcount(blocks);
+    const std::uint64_t tried = static_cast<std::uint64_t>(times) * count * lanes();
     stepped_.all += tried;
-    if (judge != program_.judge) stepped_.by_shortcuts += tried;
+    stepped_.by_shortcuts += tried;
     BlockSet signals = 0;
     for (; times > 0; --times) {
-      for (const kernel::Function pass : program_.passes) call(pass, blocks);
-      signals = call(judge, blocks);
+      for (const std::size_t pass : program_.passes) call(pass, blocks, count);
+      signals = shortcut(memory_.data(), blocks, stride_);
     }
     return signals;
   }
+
+  /// Tells the library which kernels have been busy.
+  void report_calls() { program_.library->count(calls_); }
   [[nodiscard]] LaneSteps lane_steps() const { return stepped_; }
 
  private:
@@ -97,6 +110,7 @@ class Blocks {
   const int platoon_ = static_cast<int>(std::clamp<std::int64_t>(cached_numbers / stride_, 1, 12));
   int count_ = 0;
   std::vector<double, boost::alignment::aligned_allocator<double, 64>> memory_;
+  std::vector<std::uint64_t> calls_ = std::vector<std::uint64_t>(program_.library->size());
   LaneSteps stepped_;
 };
 

@@ -77,7 +77,7 @@ void Cruise::run() {
   BlockSet stalled = 0;
   for (const Convoy& convoy : convoys_) {
     for (BlockSet left = convoy.blocks; left != 0;)
-      stalled |= blocks_.step(convoy.function, blocks_.take_platoon(left), burst);
+      stalled |= blocks_.step(blocks_.take_platoon(left), convoy.function, burst);
   }
   for_each_block(cruising_, [&](int block) {
     Block& own = states_[block];

@@ -48,31 +48,18 @@ class Hoister {
   std::vector<kernel::Store> hoisted_;
 };
 
-/// Kernels to compile, each once however often it is asked for, and where to put their addresses.
-class Order {
- public:
-  void add(kernel::Source source, kernel::Function& place) {
-    const auto alike = [&](const kernel::Source& other) {
-      return source.pokes.empty() && source.repeats == other.repeats &&
-             std::ranges::equal(source.stores, other.stores, [](const auto& a, const auto& b) {
-               return a.variable.same(b.variable) && a.value.same(b.value);
-             });
-    };
-    const std::size_t index = std::ranges::find_if(sources_, alike) - sources_.begin();
-    if (index == sources_.size()) sources_.push_back(std::move(source));
-    places_.emplace_back(&place, index);
-  }
-
-  std::unique_ptr<kernel::Library> compile(expr::Graph& graph, const kernel::Target& target, int threads) {
-    auto library = std::make_unique<kernel::Library>(graph, std::move(sources_), target, threads);
-    for (const auto& [place, index] : places_) *place = (*library)[index];
-    return library;
-  }
-
- private:
-  std::vector<kernel::Source> sources_;
-  std::vector<std::pair<kernel::Function*, std::size_t>> places_;
-};
+/// Gives the place of a kernel among those to compile, where it stands once however often it is asked for.
+std::size_t place_of(kernel::Source source, std::vector<kernel::Source>& sources) {
+  const auto alike = [&](const kernel::Source& other) {
+    return source.pokes.empty() && source.repeats == other.repeats &&
+           std::ranges::equal(source.stores, other.stores, [](const auto& a, const auto& b) {
+             return a.variable.same(b.variable) && a.value.same(b.value);
+           });
+  };
+  const std::size_t index = std::ranges::find_if(sources, alike) - sources.begin();
+  if (index == sources.size()) sources.push_back(std::move(source));
+  return index;
+}
 
 /// Stores each value in a new variable.
 std::vector<Expr> store_all(const std::vector<Expr>& values, kernel::Source& source) {
@@ -92,10 +79,10 @@ std::unique_ptr<const Program> Program::compile(model::System system, const Sett
 }
 
 bool Program::build() {
-  Order order;
+  std::vector<kernel::Source> sources;
   Routine routine;
   const auto add_phase = [&](Phase phase, kernel::Source source) {
-    order.add(std::move(source), phases[static_cast<std::size_t>(phase)]);
+    phases[static_cast<std::size_t>(phase)] = place_of(std::move(source), sources);
   };
   if (!plan.system.is_static) {
     const Method method = plan.settings.method;
@@ -104,15 +91,14 @@ bool Program::build() {
     if (!formula) return false;
     kernel::Source judging = step_kernel(plan, *formula, routine);
     Hoister hoist(plan.graph);
-    passes.resize(formula->passes.size());
-    for (std::size_t i = 0; i < passes.size(); ++i) {
-      if (formula->passes[i].repeats == 1) hoist(formula->passes[i]);
-      order.add(std::move(formula->passes[i]), passes[i]);
+    for (kernel::Source& pass : formula->passes) {
+      if (pass.repeats == 1) hoist(pass);
+      passes.push_back(place_of(std::move(pass), sources));
     }
     hoist(judging);
     hoist(routine.step);
     for (Expr& fact : routine.facts) hoist.apply(fact);
-    order.add(std::move(judging), judge);
+    judge = place_of(std::move(judging), sources);
     add_phase(Phase::aiming, aim_kernel(plan));
     add_phase(Phase::firing, fire_kernel(plan));
     add_phase(Phase::resuming, resume_kernel(plan, hoist.hoisted()));
@@ -123,18 +109,19 @@ bool Program::build() {
     }
   }
   add_phase(Phase::starting, start_kernel(plan));
-  order.add(finish_kernel(), finish);
+  finish = place_of(finish_kernel(), sources);
   if (!plan.probes.empty()) {
     kernel::Source reading;
     probe_values = store_all(plan.probes, reading);
-    order.add(std::move(reading), read);
+    read = place_of(std::move(reading), sources);
   }
   scales = plan.readings.scales(plan.each(&Tracked::variable), plan.each(&Tracked::size));
 
   const kernel::Target target = kernel::Target::host();
-  library_ = order.compile(plan.graph, target, plan.settings.threads);
+  library = std::make_unique<kernel::Library>(plan.graph, std::move(sources), target, kernel::Finish::rough,
+                                              plan.settings.threads);
   lanes = target.lanes;
-  slots = library_->slots();
+  slots = library->slots();
   if (!routine.facts.empty() && !plan.settings.explains) {
     shortcuts = std::make_unique<Shortcuts>(routine, target, slots);
     slots = shortcuts->slots();

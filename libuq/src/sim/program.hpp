@@ -19,12 +19,15 @@ class Program {
   Plan plan;
   int lanes = 0;
   int slots = 0;
-  std::vector<kernel::Function> passes;  // A step is these, and then `judge` or a shortcut.
-  kernel::Function judge = nullptr;
+  std::unique_ptr<kernel::Library> library;
   std::unique_ptr<Shortcuts> shortcuts;  // Null without ticks.
-  std::array<kernel::Function, static_cast<std::size_t>(Phase::ended)> phases{};
-  kernel::Function read = nullptr;    // Puts the probes, as they are now, in `probe_values`.
-  kernel::Function finish = nullptr;  // Puts the results of ended runs in the next two.
+
+  // Places in the library:
+  std::vector<std::size_t> passes;  // A step is these, and then `judge` or a shortcut.
+  std::size_t judge = 0;
+  std::array<std::size_t, static_cast<std::size_t>(Phase::ended)> phases{};
+  std::optional<std::size_t> read;  // Puts the probes, as they are now, in `probe_values`.
+  std::size_t finish = 0;           // Puts the results of ended runs in the next two.
 
   std::vector<Expr> probe_values;
   std::vector<Expr> measures;
@@ -34,8 +37,6 @@ class Program {
  private:
   bool build();
   kernel::Source finish_kernel();
-
-  std::unique_ptr<kernel::Library> library_;
 };
 
 }  // namespace uq::sim

@@ -16,8 +16,8 @@ constexpr Regime any_regime = ~Regime{0};
 
 // Compiling takes as long as about 150,000 steps of a block, whatever the size of the model. The first
 // shortcut saves half of each step, and one for a single regime less.
-constexpr std::uint64_t worth_the_first = 200000;
-constexpr std::uint64_t worth_its_own = 500000;
+constexpr std::uint64_t worth_the_first = 100000;
+constexpr std::uint64_t worth_its_own = 300000;
 constexpr std::size_t most_shortcuts = 10;
 
 /// Applies a function to every expression of a routine.
@@ -88,7 +88,8 @@ kernel::Source Shortcuts::source_for(Regime regime) {
 }
 
 void Shortcuts::compile(Regime regime) {
-  auto library = std::make_unique<kernel::Library>(graph_, std::vector{source_for(regime)}, target_);
+  auto library = std::make_unique<kernel::Library>(graph_, std::vector{source_for(regime)}, target_,
+                                                   kernel::Finish::polished);
   compiled_[regime] = library->slots() <= slots_ ? std::move(library) : nullptr;
 }
 

@@ -30,14 +30,16 @@ class Tile {
     furnish();
     exchange_due();
 
-    const std::uint64_t patience = 1 + 4000000 / blocks_.numbers();
+    const std::uint64_t patience = 1 + 30000000 / blocks_.numbers();
     for (std::uint64_t next_check = patience; busy_ != 0;) {
       advance();
       if (round_ >= next_due_) exchange_due();
       if (round_ < next_check) continue;
       if (!client_.goes_on(under_way())) break;
+      blocks_.report_calls();
       next_check = round_ + patience;
     }
+    blocks_.report_calls();
     return blocks_.lane_steps();
   }
 
@@ -86,7 +88,7 @@ class Tile {
 
   /// Gives the blocks whose lanes needed more.
   BlockSet full_step(BlockSet blocks) {
-    const BlockSet signals = blocks_.step(program_.judge, blocks);
+    const BlockSet signals = blocks_.step(blocks);
     for_each_block(program_.plan.settings.explains ? blocks : 0, [&](int block) {
       for (int i = 0; i < blocks_.lanes(); ++i) client_.stepped(blocks_.lane(block, i));
     });
@@ -137,7 +139,7 @@ class Tile {
   }
 
   void tell(int block, Phase phase, bool settled) {
-    if (program_.read != nullptr) blocks_.call(program_.read, only(block));
+    if (program_.read) blocks_.call(*program_.read, only(block));
     for (int i = 0; i < blocks_.lanes(); ++i) {
       if (blocks_.phase(block, i) == phase)
         client_.instant(states_[block].rows[i], blocks_.lane(block, i), settled);
@@ -159,7 +161,7 @@ class Tile {
     for (Phases present = phases_in(block);;) {
       if ((present & bit(Phase::ended)) != 0) {
         blocks_.call(program_.finish, only(block));
-        if (program_.read != nullptr) blocks_.call(program_.read, only(block));
+        if (program_.read) blocks_.call(*program_.read, only(block));
       }
       for (int i = 0; i < blocks_.lanes(); ++i) {
         const Phase phase = blocks_.phase(block, i);
