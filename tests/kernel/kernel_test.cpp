@@ -55,7 +55,7 @@ bool identical(double a, double b) { return a == b || (std::isnan(a) && std::isn
 /// Likewise, first in rough code and then, once it has been counted as busy, in polished code, which must
 /// agree.
 Columns run(expr::Graph& graph, const Source& source, const Target& target, const Columns& inputs) {
-  Library library(graph, {source}, target, Finish::rough);
+  Library library(graph, {Sequence{source}}, target, Finish::rough);
   const Function first = library[0];
   const Columns rough = run(graph, library, target, inputs);
   std::array<std::uint64_t, 1> calls{1000000};

@@ -31,10 +31,11 @@ std::uintptr_t sleef_function(expr::Function function, const Target& target) {
 
 class Emitter {
  public:
-  Emitter(LLVMModuleRef module, const std::string& name, const Schedule& schedule, const Target& target)
+  Emitter(LLVMModuleRef module, const Schedule& schedule, const Target& target)
       : module_(module), context_(LLVMGetModuleContext(module)), schedule_(schedule), target_(target) {
     std::array parameters{pointer_, whole_, whole_};
-    function_ = LLVMAddFunction(module, name.c_str(), LLVMFunctionType(whole_, parameters.data(), 3, 0));
+    function_ = LLVMAddFunction(module, "", LLVMFunctionType(whole_, parameters.data(), 3, 0));
+    LLVMSetLinkage(function_, LLVMInternalLinkage);
     LLVMAddAttributeAtIndex(function_, LLVMAttributeFunctionIndex, attribute("nounwind"));
     LLVMPositionBuilderAtEnd(b_, new_block());
   }
@@ -42,12 +43,19 @@ class Emitter {
   Emitter(const Emitter&) = delete;
   Emitter& operator=(const Emitter&) = delete;
 
-  /// The function runs these loops, after a call to `earlier` if that is not null.
-  Value kernel(const Source& source, std::span<const Schedule::Loop> loops, Value earlier) {
+  /// Makes the function call these, and give what the last gives.
+  Value calls(std::span<const Value> callees) {
     std::array<Value, 3> arguments{};
     LLVMGetParams(function_, arguments.data());
-    if (earlier != nullptr)
-      LLVMBuildCall2(b_, LLVMGlobalGetValueType(earlier), earlier, arguments.data(), 3, "");
+    Value signals = nullptr;
+    for (Value callee : callees)
+      signals = LLVMBuildCall2(b_, LLVMGlobalGetValueType(callee), callee, arguments.data(), 3, "");
+    LLVMBuildRet(b_, signals);
+    return function_;
+  }
+
+  /// Makes the function run these loops of a source.
+  Value loops(const Source& source, std::span<const Schedule::Loop> loops) {
     Value signals = integer(0);
     for (const Schedule::Loop& tasks : loops) {
       signals = over_blocks([&] {
@@ -329,18 +337,24 @@ class Emitter {
 
 }  // namespace
 
-void emit(LLVMModuleRef module, const std::string& name, const Source& source, const Schedule& schedule,
-          const Target& target) {
-  // Allocating registers takes more than linear time, so a long kernel is a chain of functions.
+void emit(LLVMModuleRef module, const std::string& name, const Outline& outline, const Target& target) {
+  // Allocating registers takes more than linear time, so a long part is several functions.
   constexpr std::size_t most_tasks = 400;
-  Value earlier = nullptr;
-  for (auto first = schedule.loops.begin(), end = first; first != schedule.loops.end(); first = end) {
-    for (std::size_t tasks = 0; end != schedule.loops.end() && tasks < most_tasks; ++end)
-      tasks += end->size();
-    if (earlier != nullptr) LLVMSetLinkage(earlier, LLVMInternalLinkage);
-    earlier = Emitter(module, end == schedule.loops.end() ? name : "", schedule, target)
-                  .kernel(source, {first, end}, earlier);
+  std::vector<std::vector<Value>> functions;
+  for (const auto& [source, schedule] : outline.parts) {
+    std::vector<Value>& own = functions.emplace_back();
+    for (auto first = schedule.loops.begin(), end = first; first != schedule.loops.end(); first = end) {
+      for (std::size_t tasks = 0; end != schedule.loops.end() && tasks < most_tasks; ++end)
+        tasks += end->size();
+      own.push_back(Emitter(module, schedule, target).loops(source, {first, end}));
+    }
   }
+  std::vector<Value> calls;
+  for (const std::size_t part : outline.order)
+    calls.insert(calls.end(), functions[part].begin(), functions[part].end());
+  Value kernel = calls.size() == 1 ? calls[0] : Emitter(module, {}, target).calls(calls);
+  LLVMSetValueName2(kernel, name.data(), name.size());
+  LLVMSetLinkage(kernel, LLVMExternalLinkage);
 }
 
 }  // namespace uq::kernel

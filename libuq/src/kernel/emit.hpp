@@ -4,12 +4,11 @@
 
 #include <string>
 
-#include "kernel/schedule.hpp"
+#include "kernel/outline.hpp"
 
 namespace uq::kernel {
 
 /// Adds a `Function` called `name` to an LLVM module.
-void emit(LLVMModuleRef module, const std::string& name, const Source& source, const Schedule& schedule,
-          const Target& target);
+void emit(LLVMModuleRef module, const std::string& name, const Outline& outline, const Target& target);
 
 }  // namespace uq::kernel

@@ -58,30 +58,26 @@ struct Share {
 };
 
 /// Longest first, each to the share that has least so far.
-std::vector<Share> share_out(const std::vector<std::size_t>& kernels, const std::vector<Schedule>& schedules,
+std::vector<Share> share_out(const std::vector<std::size_t>& kernels, const std::vector<Outline>& outlines,
                              std::size_t threads) {
   std::vector<std::pair<std::size_t, std::size_t>> sizes;
-  for (const std::size_t kernel : kernels) {
-    sizes.emplace_back(0, kernel);
-    for (const Schedule::Loop& loop : schedules[kernel].loops) sizes.back().first += loop.size();
-  }
+  sizes.reserve(kernels.size());
+  for (const std::size_t kernel : kernels) sizes.emplace_back(outlines[kernel].tasks, kernel);
   std::ranges::sort(sizes, std::greater<>());
   std::vector<Share> shares(std::min(threads, kernels.size()));
   for (const auto& [tasks, kernel] : sizes) {
     Share& least = *std::ranges::min_element(shares, {}, &Share::tasks);
     least.kernels.push_back(kernel);
-    least.tasks += tasks + 1;
+    least.tasks += tasks;
   }
   return shares;
 }
 
-void make_object(Share& share, const std::vector<Source>& sources, const std::vector<Schedule>& schedules,
-                 const Target& target, Finish finish) {
+void make_object(Share& share, const std::vector<Outline>& outlines, const Target& target, Finish finish) {
   const Owned<LLVMTargetMachineRef, LLVMDisposeTargetMachine> machine(make_machine(target, finish));
   const Owned<LLVMContextRef, LLVMContextDispose> context(LLVMContextCreate());
   LLVMModuleRef module = LLVMModuleCreateWithNameInContext("uq", context.get());  // The context owns it.
-  for (const std::size_t i : share.kernels)
-    emit(module, name_of(i, finish), sources[i], schedules[i], target);
+  for (const std::size_t i : share.kernels) emit(module, name_of(i, finish), outlines[i], target);
   char* message = nullptr;
   LLVMMemoryBufferRef object = nullptr;
   if (LLVMTargetMachineEmitToMemoryBuffer(machine.get(), module, LLVMObjectFile, &message, &object) != 0) {
@@ -90,61 +86,37 @@ void make_object(Share& share, const std::vector<Source>& sources, const std::ve
   share.object.reset(object);
 }
 
-/// Spells out every function, and drops stores that change nothing, or masks them where the processor can.
-void prepare(Source& source, expr::Rewriter& inlined, const Target& target) {
-  // A variable that is stored or poked as it is must be read before something else overwrites it.
-  const auto lower = [&](expr::Expr& x) {
-    x = inlined(x);
-    if (x.op() == expr::Op::variable) x = x.graph->make(expr::Op::copy, {x});
-  };
-  std::erase_if(source.stores, [](const Store& store) { return store.variable.same(store.value); });
-  for (Store& store : source.stores) {
-    const expr::Expr x = store.value;
-    if (target.level == Target::Level::avx512 && x.op() == expr::Op::select &&
-        x.arg(2).same(store.variable)) {
-      store = {store.variable, x.arg(1), x.arg(0)};
-      lower(store.when);
-    }
-    lower(store.value);
-  }
-  for (Poke& poke : source.pokes) {
-    for (expr::Expr* part : {&poke.when, &poke.address, &poke.value}) lower(*part);
-  }
-  if (!source.signal.empty()) lower(source.signal);
-}
-
 }  // namespace
 
 struct Library::Code {
-  Code(std::vector<Source> sources, Target target) : sources(std::move(sources)), target(std::move(target)) {
+  explicit Code(const Target& target) : target(target) {
     LLVMOrcLLJITBuilderRef builder = LLVMOrcCreateLLJITBuilder();
     LLVMOrcLLJITBuilderSetJITTargetMachineBuilder(
-        builder,
-        LLVMOrcJITTargetMachineBuilderCreateFromTargetMachine(make_machine(this->target, Finish::rough)));
+        builder, LLVMOrcJITTargetMachineBuilderCreateFromTargetMachine(make_machine(target, Finish::rough)));
     throw_if(LLVMOrcCreateLLJIT(&jit, builder));
   }
   ~Code() { LLVMConsumeError(LLVMOrcDisposeLLJIT(jit)); }
   Code(const Code&) = delete;
   Code& operator=(const Code&) = delete;
 
-  std::vector<Source> sources;
   const Target target;
-  std::vector<Schedule> schedules;
+  std::vector<Outline> outlines;
   LLVMOrcLLJITRef jit = nullptr;
   std::mutex mutex;
   std::vector<std::uint64_t> calls_to_polish;  // Still to come; 0 once it is done.
 };
 
-Library::Library(expr::Graph& graph, std::vector<Source> sources, const Target& target, Finish finish,
+Library::Library(expr::Graph& graph, std::vector<Sequence> sequences, const Target& target, Finish finish,
                  int threads)
-    : code_(std::make_unique<Code>(std::move(sources), target)), functions_(code_->sources.size()) {
+    : code_(std::make_unique<Code>(target)), functions_(sequences.size()) {
   // Both the cost of polishing and its gain go with a kernel's length. It has paid after four times as many.
   constexpr std::uint64_t worth_polishing = 150000;
   expr::Rewriter inlined = inline_maths(target);
-  for (Source& source : code_->sources) {
-    prepare(source, inlined, target);
-    slots_ = std::max(slots_, code_->schedules.emplace_back(schedule(graph, source)).slots);
-    code_->calls_to_polish.push_back(finish == Finish::rough ? worth_polishing / source.repeats : 0);
+  for (Sequence& sequence : sequences) {
+    const Outline& outline = code_->outlines.emplace_back(graph, std::move(sequence), inlined, target);
+    slots_ = std::max(slots_, outline.slots);
+    code_->calls_to_polish.push_back(
+        finish == Finish::rough ? worth_polishing * outline.tasks / outline.tasks_run : 0);
   }
   std::vector<std::size_t> all(size());
   std::iota(all.begin(), all.end(), 0);
@@ -167,12 +139,12 @@ void Library::count(std::span<std::uint64_t> calls) {
 
 void Library::compile(const std::vector<std::size_t>& kernels, Finish finish, int threads) {
   constexpr int most_threads = 4;  // Each pays to set LLVM up, and the longest kernel is a third of the work.
-  std::vector<Share> shares = share_out(kernels, code_->schedules, std::clamp(threads, 1, most_threads));
+  std::vector<Share> shares = share_out(kernels, code_->outlines, std::clamp(threads, 1, most_threads));
   std::vector<std::exception_ptr> thrown(shares.size());
 #pragma omp parallel for num_threads(shares.size()) if (shares.size() > 1)
   for (std::size_t i = 0; i < shares.size(); ++i) {
     try {
-      make_object(shares[i], code_->sources, code_->schedules, code_->target, finish);
+      make_object(shares[i], code_->outlines, code_->target, finish);
     } catch (...) {
       thrown[i] = std::current_exception();
     }

@@ -37,6 +37,10 @@ struct Source {
   int repeats = 1;
 };
 
+/// Sources that run one after another, as one kernel. One that recurs is compiled once. The last gives the
+/// signal.
+using Sequence = std::vector<Source>;
+
 /// Bit i stands for block i.
 using BlockSet = std::uint64_t;
 
@@ -56,14 +60,14 @@ enum class Finish { rough, polished };
 class Library {
  public:
   /// Adds nodes to the graph. It must outlive the library, and not grow while `count` is running.
-  Library(expr::Graph& graph, std::vector<Source> sources, const Target& target, Finish finish,
+  Library(expr::Graph& graph, std::vector<Sequence> sequences, const Target& target, Finish finish,
           int threads = 1);
   ~Library();
   Library(const Library&) = delete;
   Library& operator=(const Library&) = delete;
 
   [[nodiscard]] std::size_t size() const { return functions_.size(); }
-  [[nodiscard]] Function operator[](std::size_t source) const { return functions_[source]; }
+  [[nodiscard]] Function operator[](std::size_t kernel) const { return functions_[kernel]; }
   [[nodiscard]] int slots() const { return slots_; }
 
   /// Takes over a tally of the blocks that each kernel has run on, and polishes those that have earned it. If

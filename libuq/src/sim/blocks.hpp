@@ -79,7 +79,7 @@ class Blocks {
   BlockSet step(BlockSet blocks) {
     const int count = std::popcount(blocks);
     stepped_.all += static_cast<std::uint64_t>(count) * lanes();
-    for (const std::size_t pass : program_.passes) call(pass, blocks, count);
+    if (program_.passes) call(*program_.passes, blocks, count);
     return call(program_.judge, blocks, count);
   }
 
@@ -91,7 +91,7 @@ class Blocks {
     stepped_.by_shortcuts += tried;
     BlockSet signals = 0;
     for (; times > 0; --times) {
-      for (const std::size_t pass : program_.passes) call(pass, blocks, count);
+      if (program_.passes) call(*program_.passes, blocks, count);
       signals = shortcut(memory_.data(), blocks, stride_);
     }
     return signals;

@@ -1,7 +1,5 @@
 #include "sim/program.hpp"
 
-#include <algorithm>
-
 #include "sim/phases.hpp"
 
 namespace uq::sim {
@@ -48,19 +46,6 @@ class Hoister {
   std::vector<kernel::Store> hoisted_;
 };
 
-/// Gives the place of a kernel among those to compile, where it stands once however often it is asked for.
-std::size_t place_of(kernel::Source source, std::vector<kernel::Source>& sources) {
-  const auto alike = [&](const kernel::Source& other) {
-    return source.pokes.empty() && source.repeats == other.repeats &&
-           std::ranges::equal(source.stores, other.stores, [](const auto& a, const auto& b) {
-             return a.variable.same(b.variable) && a.value.same(b.value);
-           });
-  };
-  const std::size_t index = std::ranges::find_if(sources, alike) - sources.begin();
-  if (index == sources.size()) sources.push_back(std::move(source));
-  return index;
-}
-
 /// Stores each value in a new variable.
 std::vector<Expr> store_all(const std::vector<Expr>& values, kernel::Source& source) {
   std::vector<Expr> places;
@@ -79,10 +64,14 @@ std::unique_ptr<const Program> Program::compile(model::System system, const Sett
 }
 
 bool Program::build() {
-  std::vector<kernel::Source> sources;
+  std::vector<kernel::Sequence> kernels;
+  const auto add = [&](kernel::Sequence sequence) {
+    kernels.push_back(std::move(sequence));
+    return kernels.size() - 1;
+  };
   Routine routine;
   const auto add_phase = [&](Phase phase, kernel::Source source) {
-    phases[static_cast<std::size_t>(phase)] = place_of(std::move(source), sources);
+    phases[static_cast<std::size_t>(phase)] = add({std::move(source)});
   };
   if (!plan.system.is_static) {
     const Method method = plan.settings.method;
@@ -93,12 +82,12 @@ bool Program::build() {
     Hoister hoist(plan.graph);
     for (kernel::Source& pass : formula->passes) {
       if (pass.repeats == 1) hoist(pass);
-      passes.push_back(place_of(std::move(pass), sources));
     }
+    if (!formula->passes.empty()) passes = add(std::move(formula->passes));
     hoist(judging);
     hoist(routine.step);
     for (Expr& fact : routine.facts) hoist.apply(fact);
-    judge = place_of(std::move(judging), sources);
+    judge = add({std::move(judging)});
     add_phase(Phase::aiming, aim_kernel(plan));
     add_phase(Phase::firing, fire_kernel(plan));
     add_phase(Phase::resuming, resume_kernel(plan, hoist.hoisted()));
@@ -109,16 +98,16 @@ bool Program::build() {
     }
   }
   add_phase(Phase::starting, start_kernel(plan));
-  finish = place_of(finish_kernel(), sources);
+  finish = add({finish_kernel()});
   if (!plan.probes.empty()) {
     kernel::Source reading;
     probe_values = store_all(plan.probes, reading);
-    read = place_of(std::move(reading), sources);
+    read = add({std::move(reading)});
   }
   scales = plan.readings.scales(plan.each(&Tracked::variable), plan.each(&Tracked::size));
 
   const kernel::Target target = kernel::Target::host();
-  library = std::make_unique<kernel::Library>(plan.graph, std::move(sources), target, kernel::Finish::rough,
+  library = std::make_unique<kernel::Library>(plan.graph, std::move(kernels), target, kernel::Finish::rough,
                                               plan.settings.threads);
   lanes = target.lanes;
   slots = library->slots();

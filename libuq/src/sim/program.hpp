@@ -23,7 +23,7 @@ class Program {
   std::unique_ptr<Shortcuts> shortcuts;  // Null without ticks.
 
   // Places in the library:
-  std::vector<std::size_t> passes;  // A step is these, and then `judge` or a shortcut.
+  std::optional<std::size_t> passes;  // A step is these, and then `judge` or a shortcut.
   std::size_t judge = 0;
   std::array<std::size_t, static_cast<std::size_t>(Phase::ended)> phases{};
   std::optional<std::size_t> read;  // Puts the probes, as they are now, in `probe_values`.

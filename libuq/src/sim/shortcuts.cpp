@@ -88,8 +88,8 @@ kernel::Source Shortcuts::source_for(Regime regime) {
 }
 
 void Shortcuts::compile(Regime regime) {
-  auto library = std::make_unique<kernel::Library>(graph_, std::vector{source_for(regime)}, target_,
-                                                   kernel::Finish::polished);
+  auto library = std::make_unique<kernel::Library>(
+      graph_, std::vector<kernel::Sequence>{{source_for(regime)}}, target_, kernel::Finish::polished);
   compiled_[regime] = library->slots() <= slots_ ? std::move(library) : nullptr;
 }
 

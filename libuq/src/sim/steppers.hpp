@@ -37,7 +37,7 @@ struct Field {
 using Norm = std::function<Expr(const std::vector<Expr>& errors)>;
 
 struct Step {
-  std::vector<kernel::Source> passes;  // To run before the results are read.
+  kernel::Sequence passes;  // To run before the results are read.
   std::vector<Expr> end;
   /// The squared error, given the rates at the end. Empty if the method has no estimate.
   std::function<Expr(const std::vector<Expr>& end_rates, const Norm& norm)> error;
