@@ -14,17 +14,6 @@ struct Rules {
 
   [[nodiscard]] bool is_slow(Expr x) const { return x.pace() < pace; }
 
-  /// (slow factor, the rest) of an expression that moves.
-  [[nodiscard]] std::pair<Expr, Expr> factors(Expr x) const {
-    if (x.op() == Op::neg) {
-      const auto [slow, rest] = factors(x.arg(0));
-      return {-slow, rest};
-    }
-    if (x.op() == Op::mul && is_slow(x.arg(0))) return {x.arg(0), x.arg(1)};
-    if (x.op() == Op::mul && is_slow(x.arg(1))) return {x.arg(1), x.arg(0)};
-    return {x.graph->constant(1), x};
-  }
-
   /// (a x + b y + c) times a slow factor, as two products and a slow term; empty for any other form. A term
   /// without a factor of its own is left alone, so that k (x - x0) stays exact near x0.
   [[nodiscard]] Expr spread_factor(Expr sum, Expr factor) const {
@@ -41,14 +30,14 @@ struct Rules {
         pending.insert(pending.end(),
                        {{term.arg(1), term.op() == Op::add ? sign : -sign}, {term.arg(0), sign}});
       } else {
-        const auto [own, rest] = factors(term);
+        const auto [own, rest] = slow_factor(term, pace);
         if (own.is(1) || own.is(-1) || moving.size() == 2) return {};
         moving.push_back((sign * own * factor) * rest);
       }
       if (seen > 2 * most_terms) return {};
     }
     // The simpler term goes first, as the other is likely to be ready later.
-    std::ranges::sort(moving, {}, [this](Expr term) { return factors(term).second.id; });
+    std::ranges::sort(moving, {}, [this](Expr term) { return slow_factor(term, pace).second.id; });
     return std::accumulate(moving.begin(), moving.end(), times(slow, factor));
   }
 
@@ -61,7 +50,7 @@ struct Rules {
     }
     if (is_slow(a)) std::swap(a, b);
     if (is_slow(a) || !is_slow(b)) return a * b;
-    const auto [slow, rest] = factors(a);
+    const auto [slow, rest] = slow_factor(a, pace);
     const Expr spread = spread_factor(rest, slow * b);
     return spread.empty() ? (slow * b) * rest : spread;
   }
@@ -80,6 +69,16 @@ struct Rules {
 };
 
 }  // namespace
+
+std::pair<Expr, Expr> slow_factor(Expr x, Pace pace) {
+  if (x.op() == Op::neg) {
+    const auto [slow, rest] = slow_factor(x.arg(0), pace);
+    return {-slow, rest};
+  }
+  if (x.op() == Op::mul && x.arg(0).pace() < pace) return {x.arg(0), x.arg(1)};
+  if (x.op() == Op::mul && x.arg(1).pace() < pace) return {x.arg(1), x.arg(0)};
+  return {x.graph->constant(1), x};
+}
 
 Streamline::Streamline() {
   // The slow factors that the first gathers are work for the second.

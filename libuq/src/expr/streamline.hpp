@@ -4,6 +4,9 @@
 
 namespace uq::expr {
 
+/// A factor of `x` that changes more seldom than `pace`, or 1, and the rest.
+std::pair<Expr, Expr> slow_factor(Expr x, Pace pace);
+
 /// Restates expressions so that they cost less to repeat: factors that change seldom are gathered, dividing
 /// by them becomes multiplying, and products fuse with sums. Results move by a few ulp.
 class Streamline {

@@ -71,7 +71,7 @@ class Blocks {
   }
 
   BlockSet call(std::size_t kernel, BlockSet blocks, int count = 1) {
-    calls_[kernel] += count;
+    calls_[kernel] += count + 2;  // A call takes as long as two more blocks would.
     return (*program_.library)[kernel](memory_.data(), blocks, stride_);
   }
 
@@ -106,8 +106,9 @@ class Blocks {
   const int phase_ = program_.plan.frame.phase.index();
   // An odd number of slots, so that blocks do not compete for cache sets.
   const std::int64_t stride_ = static_cast<std::int64_t>(program_.slots | 1) * lanes();
-  static constexpr std::int64_t cached_numbers = 12000;  // Half of a block's slots are seldom touched.
-  const int platoon_ = static_cast<int>(std::clamp<std::int64_t>(cached_numbers / stride_, 1, 12));
+  // Half of a block's slots are seldom touched, unless most of them are the stages' arrays.
+  const std::int64_t cached_numbers_ = program_.passes ? 6000 : 12000;
+  const int platoon_ = static_cast<int>(std::clamp<std::int64_t>(cached_numbers_ / stride_, 1, 12));
   int count_ = 0;
   std::vector<double, boost::alignment::aligned_allocator<double, 64>> memory_;
   std::vector<std::uint64_t> calls_ = std::vector<std::uint64_t>(program_.library->size());

@@ -57,8 +57,7 @@ std::optional<Step> rosenbrock_step(const Field& field) {
   const boost::numeric::odeint::default_rosenbrock_coefficients<double> k;
   expr::Graph& graph = *field.h.graph;
   const Expr one = graph.constant(1);
-  const Expr per_h =
-      1 / greater(field.h, 1e-100);  // A sample at the start of a step is read with a step of 0.
+  const Expr per_h = field.per_h;
   const auto elimination = expr::Elimination::of(stage_matrix(field, per_h / k.gamma), most_products);
   if (!elimination) return std::nullopt;
 
@@ -85,16 +84,18 @@ std::optional<Step> rosenbrock_step(const Field& field) {
   add_stage(rates_at(state_at({k.a51, k.a52, k.a53, k.a54, 1}), 1), 0, {k.c61, k.c62, k.c63, k.c64, k.c65});
 
   Step step{.end = state_at({k.a51, k.a52, k.a53, k.a54, 1, 1}), .exponent = -1.0 / 8};
-  step.error = [last = stages.back()](const Vector&, const Norm& norm) { return norm(last); };
   // The method's dense output is x0 + s (change + (1 - s) (square + s cube)).
   const Vector zeros(field.states.size(), graph.constant(0));
   const Vector change = plus_stages(zeros, stages, {k.a51, k.a52, k.a53, k.a54, 1, 1}, one);
   const Vector square = plus_stages(zeros, stages, {k.d21, k.d22, k.d23, k.d24, k.d25}, one);
   const Vector cube = plus_stages(zeros, stages, {k.d31, k.d32, k.d33, k.d34, k.d35}, one);
+  Vector errors;
   for (std::size_t i = 0; i < zeros.size(); ++i) {
+    errors.push_back(times(stages.back()[i], per_h));
     step.start_slopes.push_back(times(change[i] + square[i], per_h));
     step.end_slopes.push_back(times(change[i] - square[i] - cube[i], per_h));
   }
+  step.error = [errors](const Vector&, const Norm& norm) { return norm(errors); };
   return step;
 }
 

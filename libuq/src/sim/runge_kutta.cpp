@@ -23,11 +23,11 @@ void classic(Stages& stages, Step& step, const Field& field) {
   }
   step.end = stages.states_after(mean);
   step.exponent = -1.0 / 8;
-  step.error = [last, bend, h = field.h](const std::vector<Expr>& end_rates, const Norm& norm) {
+  step.error = [last, bend](const std::vector<Expr>& end_rates, const Norm& norm) {
     std::vector<Expr> gaps(last.size());
     std::ranges::transform(last, end_rates, gaps.begin(), std::minus<>());
     const Expr feedback = norm(gaps);
-    return add_product(norm(bend), 1.0 / 3600, feedback) * (h * h) * (1.0 / 36);
+    return add_product(norm(bend), 1.0 / 3600, feedback) * (1.0 / 36);
   };
 }
 
@@ -45,7 +45,7 @@ void dormand_prince(Stages& stages, Step& step, const Field& field) {
   const std::vector<Expr> fifth = stages.result(error);
   const std::vector<Expr> third =
       stages.result(stages.mix(mean, {{-weights[0], 0}, {-weights[1], 8}, {-weights[2], 11}}));
-  step.last_rates = stages.result(stages.rates(11));
+  step.last_rates = stages.result(stages.rates(11), Stages::Use::seldom);
   for (const std::size_t stage : {6, 10}) {
     if (!field.has_guards) break;
     const double c = dop853::c[stage];
@@ -55,7 +55,7 @@ void dormand_prince(Stages& stages, Step& step, const Field& field) {
     step.wobble_weights.push_back(-c * (3 * c - 2));
   }
   step.end = stages.states_after(mean);
-  step.last_gap = stages.states_after(stages.last_mean());
+  step.last_gap = stages.states_after(stages.last_mean(), Stages::Use::seldom);
   std::ranges::transform(step.end, step.last_gap, step.last_gap.begin(), std::minus<>());
   step.exponent = -1.0 / 16;
   step.safety = 0.6;  // Fewer steps for the same error than 0.7 to 0.9, which see a quarter of them rejected.
@@ -63,14 +63,13 @@ void dormand_prince(Stages& stages, Step& step, const Field& field) {
   // Hairer's blend of the two estimates, with a floor: it dips to nothing wherever the fifth-order one
   // changes sign, and the square of the third-order one, which is of the same order, does not. Both overstate
   // the error.
-  step.error = [fifth, third, h = field.h, tolerance = field.tolerance](const std::vector<Expr>&,
-                                                                        const Norm& norm) {
+  step.error = [fifth, third, tolerance = field.tolerance](const std::vector<Expr>&, const Norm& norm) {
     const Expr high = norm(fifth);
     const Expr low = norm(third);
-    const Expr blend = abs((h * h) * high * (high * rough_power(fma(low, 0.01, high), -1)));
+    const Expr blend = abs(high * (high * rough_power(fma(low, 0.01, high), -1)));
     const double spread =
         std::min(2.0 / static_cast<double>(third.size()), 1.0);  // A squared sum grows with its terms.
-    return 0.1 * greater(spread * pow(tolerance * (h * h) * low, 2), blend);
+    return 0.1 * greater(spread * pow(tolerance * low, 2), blend);
   };
 }
 

@@ -86,8 +86,9 @@ void Stages::prepare_evaluation() {
   for (std::size_t g = 0; g < groups_.size(); ++g) {
     Group& group = groups_[g];
     group.mean = array_for(group);
+    group.scale = graph_.variable(expr::Pace::continuous);
     for (std::size_t i = 0; i < group.members.size(); ++i)
-      states[group.members[i]] = moved(g, group.members[i], share_, 1, group.mean[i]);
+      states[group.members[i]] = moved(g, group.members[i], share_, group.scale, group.mean[i]);
   }
   const std::vector<Expr> rates = rates_at(states, share_);
   kernel::Source first;
@@ -108,13 +109,16 @@ void Stages::prepare_evaluation() {
 void Stages::operator()(const Sums& mean, Sums& rates, double share) {
   last_mean_ = mean;
   if (field_.staged) {
+    kernel::Source weights{.stores = {{share_, graph_.constant(share)}}};
     for (std::size_t g = 0; g < groups_.size(); ++g) {
       Group& group = groups_[g];
-      group.mean_is = group.is_read ? total(mean[g]) : Expr{};
-      if (group.is_read) groups_[group.source].pass.push_back({group.mean[0], group.mean_is});
+      if (!group.is_read) continue;
+      const auto [scale, terms] = factored(mean[g]);
+      groups_[group.source].pass.push_back({group.mean[0], group.mean_is = terms});
+      weights.stores.push_back({group.scale, graph_.constant(scale)});
     }
     run_passes(true);
-    step_.passes.push_back({.stores = {{share_, graph_.constant(share)}}});
+    step_.passes.push_back(std::move(weights));
     step_.passes.push_back(evaluate_);
     note_rates(mean, {});
   } else {
@@ -178,58 +182,60 @@ std::pair<double, Expr> Stages::factored(const Sum& sum) const {
   return {parts.empty() ? 0 : parts[0].first, total};
 }
 
-Expr Stages::total(const Sum& sum) const {
-  const auto [scale, terms] = factored(sum);
-  return times(scale, terms);
-}
-
 /// Where a state gets to with a sum whose terms come to `scale` times `terms`.
-Expr Stages::moved(std::size_t group, std::size_t state, expr::Term speed, double scale, Expr terms) const {
+Expr Stages::moved(std::size_t group, std::size_t state, expr::Term speed, expr::Term scale,
+                   Expr terms) const {
   const Expr h = field_.h;
   if (!is_position(group)) return add_product(times(h, scale), terms, field_.states[state]);
   return add_product(times(h * h, scale), terms,
                      add_product(times(h, speed), velocity(state), field_.states[state]));
 }
 
-/// Of the terms alone, for each member of the group.
-std::vector<Expr> Stages::totals(std::size_t group, const Sum& sum) {
-  const Expr value = total(sum);
+/// For each member of the group, given them for the first.
+std::vector<Expr> Stages::spread(std::size_t group, Expr terms, Use use) {
   Group& source = groups_[groups_[group].source];
-  if (!field_.staged || value.is(0)) return std::vector(source.members.size(), value);
-  if (value.same(source.unfiled)) return source.latest;
+  if (!field_.staged || terms.is(0)) return std::vector(source.members.size(), terms);
+  if (terms.same(source.unfiled)) return source.latest;
   for (const Group& known : groups_) {
-    if (value.same(known.mean_is)) return known.mean;
+    if (terms.same(known.mean_is)) return known.mean;
   }
-  if (const auto found = results_.find(value.id); found != results_.end()) return found->second;
-  // The last pass reads the stages for the last time, so its results take their place in the cache.
-  std::vector<Expr> places =
-      source.files_reused + 1 < source.files.size() ? source.files[source.files_reused++] : array_for(source);
-  source.pass.push_back({places[0], value});
-  return results_[value.id] = places;
+  std::vector<Expr> each;
+  if (use == Use::every_step) {
+    each = array_for(source);
+    source.pass.push_back({each[0], terms});
+  }
+  for (std::size_t i = each.size(); i < source.members.size(); ++i) {
+    expr::Substitution own;
+    for (const std::vector<Expr>& file : source.files) own.set(file[0], file[i]);
+    own.set(source.unfiled, source.latest[i]);
+    each.push_back(own(terms));
+  }
+  return each;
 }
 
-std::vector<Expr> Stages::result(const Sums& sums) {
+std::vector<Expr> Stages::result(const Sums& sums, Use use) {
   std::vector<Expr> values(field_.states.size());
   for (std::size_t g = 0; g < groups_.size(); ++g) {
-    const std::vector<Expr> terms = totals(g, sums[g]);
+    const auto [scale, first] = factored(sums[g]);
+    const std::vector<Expr> terms = spread(g, first, use);
+    const Expr factor = is_position(g) ? times(field_.h, scale) : graph_.constant(scale);
     const double speed = std::abs(sums[g].speed) < no_weight ? 0 : sums[g].speed;
     for (std::size_t i = 0; i < terms.size(); ++i) {
       const std::size_t state = groups_[g].members[i];
-      values[state] =
-          is_position(g) ? add_product(field_.h, terms[i], times(speed, velocity(state))) : terms[i];
+      values[state] = add_product(factor, terms[i], times(speed, velocity(state)));
     }
   }
   return values;
 }
 
-std::vector<Expr> Stages::states_after(const Sums& mean) {
+std::vector<Expr> Stages::states_after(const Sums& mean, Use use) {
   std::vector<Expr> states(field_.states.size());
   for (std::size_t g = 0; g < groups_.size(); ++g) {
-    const auto [scale, terms] = factored(mean[g]);
-    const std::vector<Expr> stored = field_.staged ? totals(g, mean[g]) : std::vector{terms};
-    for (std::size_t i = 0; i < stored.size(); ++i) {
+    const auto [scale, first] = factored(mean[g]);
+    const std::vector<Expr> terms = spread(g, first, use);
+    for (std::size_t i = 0; i < terms.size(); ++i) {
       const std::size_t state = groups_[g].members[i];
-      states[state] = moved(g, state, mean[g].speed, field_.staged ? 1 : scale, stored[i]);
+      states[state] = moved(g, state, mean[g].speed, scale, terms[i]);
     }
   }
   return states;

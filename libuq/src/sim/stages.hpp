@@ -38,10 +38,11 @@ class Stages {
   /// Adds weighted stage rates.
   [[nodiscard]] Sums mix(Sums sums, std::initializer_list<std::pair<double, std::size_t>> terms) const;
 
+  enum class Use { every_step, seldom };  // What is seldom used is worked out by the kernel that reads it.
   /// One expression for each state, to be read after `finish`.
-  std::vector<Expr> result(const Sums& sums);
+  std::vector<Expr> result(const Sums& sums, Use use = Use::every_step);
   /// Likewise, of the states that these mean rates lead to.
-  std::vector<Expr> states_after(const Sums& mean);
+  std::vector<Expr> states_after(const Sums& mean, Use use = Use::every_step);
   /// The mean rates of the last stage.
   [[nodiscard]] const Sums& last_mean() const { return last_mean_; }
 
@@ -53,26 +54,25 @@ class Stages {
     std::vector<std::size_t> members;
     std::size_t source = 0;  // The group whose rates its terms are: its velocities, or itself.
     // When staged:
-    bool is_read = false;                  // By the rates that are evaluated.
-    std::vector<Expr> mean;                // Of the stage to evaluate.
+    bool is_read = false;    // By the rates that are evaluated.
+    std::vector<Expr> mean;  // Of the stage to evaluate, over `scale`.
+    Expr scale;
     Expr mean_is;                          // What was last put there.
     std::vector<Expr> latest;              // The rates last evaluated.
     Expr unfiled;                          // Where they belong.
     std::vector<std::vector<Expr>> files;  // Each stage's rates.
-    std::size_t files_reused = 0;
-    std::vector<kernel::Store> pass;  // The next.
+    std::vector<kernel::Store> pass;       // The next.
   };
 
   void form_groups(bool pairs);
   [[nodiscard]] bool is_position(std::size_t group) const { return groups_[group].source != group; }
   [[nodiscard]] std::vector<Expr> array_for(const Group& group) const;
   [[nodiscard]] Expr velocity(std::size_t state) const { return field_.start_rates[state]; }
-  [[nodiscard]] Expr total(const Sum& sum) const;
   [[nodiscard]] std::pair<double, Expr> factored(const Sum& sum) const;
-  [[nodiscard]] Expr moved(std::size_t group, std::size_t state, expr::Term speed, double scale,
+  [[nodiscard]] Expr moved(std::size_t group, std::size_t state, expr::Term speed, expr::Term scale,
                            Expr terms) const;
   [[nodiscard]] std::vector<Expr> rates_at(const std::vector<Expr>& states, Expr share) const;
-  std::vector<Expr> totals(std::size_t group, const Sum& sum);
+  std::vector<Expr> spread(std::size_t group, Expr terms, Use use);
   void prepare_evaluation();
   void note_rates(const Sums& mean, const std::vector<Expr>& rates);
   void run_passes(bool files);
@@ -84,7 +84,6 @@ class Stages {
   std::deque<Sums> rates_;  // Odeint keeps a reference to the first.
   Sums last_mean_;
   // When staged:
-  std::map<int, std::vector<Expr>> results_;  // By the id of their total.
   Expr share_;
   kernel::Source evaluate_;
 };

@@ -22,6 +22,7 @@ struct Expansion {
 struct Field {
   Expr time;
   Expr h;
+  Expr per_h;
   Expr tolerance;
   std::vector<Expr> states;
   std::vector<Expr> rates;        // Of the states and the time.
@@ -33,7 +34,7 @@ struct Field {
   bool has_guards = false;
 };
 
-/// The sum of squares of errors, one for each state, each relative to what is allowed.
+/// The sum of squares of errors in the mean rates, one for each state, each relative to what is allowed.
 using Norm = std::function<Expr(const std::vector<Expr>& errors)>;
 
 struct Step {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "sim/error_norm.hpp"
 #include "sim/phases.hpp"
 
 namespace uq::sim {
@@ -96,13 +97,9 @@ class Judge {
     }
     if (!plan_.is_adaptive()) return error;
 
-    std::vector<Expr> weights;
-    for (std::size_t i = 0; i < ends_.size(); ++i) {
-      const Tracked& state = plan_.tracked[i];
-      weights.push_back(rough_power(fma(grown_size(i), frame_.tolerance, h_ * state.noise), -1));
-    }
-    error = error +
-            step_.error(end_rates_, [&](const std::vector<Expr>& errors) { return norm(errors, weights); });
+    ErrorNorm norm(plan_, ends_);
+    error = error + step_.error(end_rates_, std::ref(norm));
+    ratios_ = norm.ratios();
     for (std::size_t i = 0; i < step_.last_gap.size() && i < plan_.system.states.size(); ++i) {
       plan_.tracked[i].last_gap = kept(step_.last_gap[i]);
       plan_.tracked[i].last_rate = kept(step_.last_rates[i]);
@@ -111,24 +108,6 @@ class Judge {
     const Expr coarse = coarseness(plan_, inside(0.5), end_);
     return coarse.is(0) ? error : greater(pow(lesser(coarse, 1e3), -1 / step_.exponent), error);
   }
-
-  Expr norm(const std::vector<Expr>& errors, const std::vector<Expr>& weights) {
-    std::array<Expr, 4> sums;  // Apart, so that they overlap.
-    sums.fill(plan_.graph.constant(0));
-    const bool first = ratios_.empty();
-    for (std::size_t i = 0; i < errors.size(); ++i) {
-      const Tracked& state = plan_.tracked[i];
-      const Expr ratio = times(errors[i], weights[i]);
-      // An integral that is lost takes its measure with it, but not the run.
-      const Expr counts = state.is_integral ? state.open & equal(state.variable, state.variable) : !no_;
-      if (first) ratios_.push_back(select(counts, abs(ratio), 0));
-      Expr& sum = sums[errors.size() > 8 ? i % 4 : 0];
-      sum = select(counts, add_product(ratio, ratio, sum), sum);
-    }
-    return (sums[0] + sums[1]) + (sums[2] + sums[3]);
-  }
-
-  Expr grown_size(std::size_t i) const { return greater(abs(ends_[i]), plan_.tracked[i].size); }
 
   /// The end of a followed value, and the inner points of its hull.
   std::array<Expr, 3> trace(const Followed& followed) {
@@ -288,7 +267,7 @@ class Judge {
     }
     for (std::size_t i = 0; i < ends_.size() && !plan_.system.is_recorded; ++i) {
       const Tracked& state = plan_.tracked[i];
-      out_.set_if(taken & state.open, state.size, grown_size(i));
+      out_.set_if(taken & state.open, state.size, grown_size(state, ends_[i]));
     }
   }
 
