@@ -85,14 +85,31 @@ final = { is = "at(end, x)" }
 
 TEST_CASE("Each stepper converges at its order on a rate that depends on time") {
   // The solution is 1 + sin t. Odeint's own rosenbrock4 measures order 1 here.
-  const auto [stepper, step, order] = GENERATE(table<std::string, double, double>(
-      {{"euler", 0.002, 1}, {"rk4", 0.02, 4}, {"rosenbrock4", 0.02, 4}, {"dop853", 0.125, 8}}));
+  const auto [stepper, step, order] = GENERATE(table<std::string, double, double>({{"euler", 0.002, 1},
+                                                                                   {"rk4", 0.02, 4},
+                                                                                   {"rosenbrock4", 0.02, 4},
+                                                                                   {"dop853", 0.125, 8},
+                                                                                   {"verner8", 0.1, 8}}));
   const auto error = [&, name = stepper](double h) {
     const Simulator simulator(model_of(forced_decay), {.stepper = name, .step = h});
     return std::abs(simulator.run(one_run(), {.duration = 2}).measures(0, 0) - 1 - std::sin(2.0));
   };
   INFO(stepper);
   CHECK(std::log2(error(2 * step) / error(step)) == Approx(order).margin(0.06 * order + 0.05));
+}
+
+TEST_CASE("A hundred swings keep to a tolerance that is close to rounding") {
+  const double tolerance = GENERATE(1e-9, 1e-10, 3e-12);
+  const Outputs outputs = Simulator(model_of(R"toml(
+[states]
+x = { start = "1", rate = "v" }
+v = { rate = "-x" }
+[measures]
+off = { is = "at(end, hypot(x - cos(t), v + sin(t)))" }
+)toml"),
+                                    {})
+                              .run(one_run(), {.duration = 600, .tolerance = tolerance});
+  CHECK(outputs.measures(0, 0) < tolerance);
 }
 
 TEST_CASE("Marks do not disturb a fixed step") {

@@ -27,7 +27,8 @@ std::string chain(int masses, double damping) {
 TEST_CASE("Positions and velocities keep order 8, in small models and large, damped or not") {
   const int masses = GENERATE(4, 40);
   const double damping = GENERATE(0.0, 0.01);
-  CAPTURE(masses, damping);
+  const std::string stepper = GENERATE("verner8", "dop853");
+  CAPTURE(masses, damping, stepper);
   const double angle = 3 * std::numbers::pi / (masses + 1);
   const double natural = 2 * std::sin(angle / 2);
   const double ringing = std::sqrt(natural * natural - damping * damping);
@@ -38,7 +39,7 @@ TEST_CASE("Positions and velocities keep order 8, in small models and large, dam
 
   const spec::Model model = test::model_of(chain(masses, damping));
   const auto error = [&](double step, double tolerance) {
-    const Eigen::MatrixXd found = Simulator(model, {.stepper = "dop853", .step = step})
+    const Eigen::MatrixXd found = Simulator(model, {.stepper = stepper, .step = step})
                                       .run(test::one_run(), {.duration = duration, .tolerance = tolerance})
                                       .measures;
     CHECK(found(0, 2) == Approx(found(0, 0) - std::sin(angle)).margin(1e-13));

@@ -15,6 +15,9 @@ namespace {
 constexpr double usual_patience = 24;
 constexpr double patience_unsized = 2000;
 
+/// The large weights of Verner's formula round about ten times worse than those of DOP853.
+constexpr double tightest_for_verner = 1e-10;
+
 int threads_for(const Job& job) { return job.threads > 0 ? job.threads : omp_get_max_threads(); }
 
 Tally run_round(Round& round) {
@@ -56,10 +59,11 @@ Engine::~Engine() = default;
 
 const sim::Program* Engine::program(std::size_t method, const Job& job) const {
   const std::scoped_lock lock(mutex_);
-  const std::pair key{method, job.profile};
+  const bool is_tight = methods_.size() > 1 && methods_[method] == sim::Method::verner8 &&
+                        job.step_tolerance < tightest_for_verner;
+  const std::pair key{is_tight ? sim::Method::dop853 : methods_[method], job.profile};
   if (!programs_.contains(key)) {
-    programs_[key] =
-        sim::Program::compile(lower_(), {methods_[method], fixed_step_, threads_for(job), job.profile});
+    programs_[key] = sim::Program::compile(lower_(), {key.first, fixed_step_, threads_for(job), job.profile});
   }
   if (method == 0 && programs_[key] == nullptr) {
     throw InputError({}, "the model is too large and densely coupled for the stepper 'rosenbrock4'",

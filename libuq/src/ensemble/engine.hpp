@@ -36,7 +36,7 @@ class Engine {
   std::vector<sim::Method> methods_;
   double fixed_step_;
   mutable std::mutex mutex_;
-  mutable std::map<std::pair<std::size_t, bool>, std::unique_ptr<const sim::Program>> programs_;
+  mutable std::map<std::pair<sim::Method, bool>, std::unique_ptr<const sim::Program>> programs_;
 };
 
 }  // namespace uq::ensemble

@@ -46,8 +46,8 @@ std::vector<Method> automatic_methods(const spec::Model& model, const Request& r
   const bool ticks =
       !request.replay.empty() ||
       std::ranges::any_of(model.events, [](const spec::Event& event) { return event.every.has_value(); });
-  if (ticks) return {Method::rk4, Method::dop853, Method::rosenbrock4};
-  return {Method::dop853, Method::rosenbrock4};
+  if (ticks) return {Method::rk4, Method::verner8, Method::rosenbrock4};
+  return {Method::verner8, Method::rosenbrock4};
 }
 
 std::vector<Method> chosen_methods(const spec::Model& model, const Request& request) {
@@ -203,7 +203,9 @@ struct Simulator::Compiled {
   mutable std::map<std::pair<double, std::size_t>, Nominal> nominals;  // By duration and replayed log.
 };
 
-std::vector<std::string> stepper_names() { return {"auto", "euler", "rk4", "dop853", "rosenbrock4"}; }
+std::vector<std::string> stepper_names() {
+  return {"auto", "euler", "rk4", "verner8", "dop853", "rosenbrock4"};
+}
 
 Checked check(const spec::Model& model, const Request& request) {
   const model::System system = lower(model, request);

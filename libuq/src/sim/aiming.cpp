@@ -141,13 +141,16 @@ Expr excuse_or_end(const Plan& plan, expr::Updates& updates, Expr inaccurate) {
   }
   Expr excused = plan.graph.truth(false);
   Expr hopeless = inaccurate;
+  Expr blew_up = finite & (frame.error > 1);
   if (plan.is_adaptive()) {
     updates.set_if(inaccurate & born, frame.grace, fma(frame.fine(t), 1e5, t));
     excused = inaccurate & finite & (born | still | (t < frame.grace));
-    hopeless = inaccurate & (!excused) & (frame.tried <= fma(t, rounding, 1e-30 * frame.duration));
+    const Expr shortest = fma(t, rounding, 1e-30 * frame.duration);
+    hopeless = inaccurate & (!excused) & (frame.tried <= shortest);
+    // Steps that all stood can shrink far past that, until a state overflows.
+    blew_up = blew_up | (frame.natural < 1e-3 * shortest);
   }
-  plan.end(updates, hopeless,
-           select(finite & (frame.error > 1), outcome_of(Status::blew_up), outcome_of(Status::non_finite)),
+  plan.end(updates, hopeless, select(blew_up, outcome_of(Status::blew_up), outcome_of(Status::non_finite)),
            culprit);
   return excused;
 }
@@ -220,7 +223,7 @@ kernel::Source review_kernel(Plan& plan) {
   Expr unsuited = plan.graph.truth(false);
   if (plan.settings.method == Method::rk4)
     unsuited = frame.steps() > 3 * ticks + 4 * frame.switches + frame.patience;
-  if (plan.settings.method == Method::dop853) {
+  if (has_order_8(plan.settings.method)) {
     Expr rate_gap = plan.graph.constant(0);
     Expr state_gap = rate_gap;
     for (std::size_t i = 0; i < plan.system.states.size(); ++i) {
@@ -229,7 +232,7 @@ kernel::Source review_kernel(Plan& plan) {
       rate_gap = rate_gap + pow((state.start_rate - state.last_rate) * frame.natural * weight, 2);
       state_gap = state_gap + pow(state.last_gap * weight, 2);
     }
-    // The method is stable up to 6.1 times the fastest time constant, and accurate only to about 1.
+    // These methods are stable up to about 6 times the fastest time constant, and accurate only to about 1.
     const Expr stiff =
         (rate_gap > 3 * 3 * state_gap) & (frame.steps() > 10 * ticks + frame.switches + frame.patience);
     const Expr telling = state_gap > 1e-29;  // Above rounding.

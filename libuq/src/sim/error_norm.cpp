@@ -3,7 +3,8 @@
 namespace uq::sim {
 
 ErrorNorm::ErrorNorm(const Plan& plan, const std::vector<Expr>& ends) : plan_(plan) {
-  const Expr allowed = plan.frame.tolerance * plan.field.per_h;
+  const Expr allowed =
+      plan.frame.tolerance / plan.frame.h;  // A step of 0 only reads a sample, and is not judged.
   for (std::size_t i = 0; i < ends.size(); ++i) {
     const Tracked& state = plan.tracked[i];
     weights_.push_back(rough_power(fma(grown_size(state, ends[i]), allowed, state.noise), -1));

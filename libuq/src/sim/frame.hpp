@@ -7,7 +7,9 @@ namespace uq::sim {
 
 using expr::Expr;
 
-enum class Method { euler, rk4, dop853, rosenbrock4 };
+enum class Method { euler, rk4, verner8, dop853, rosenbrock4 };
+
+constexpr bool has_order_8(Method method) { return method == Method::verner8 || method == Method::dop853; }
 
 /// What a lane needs next. Each phase between `stepping` and `ended` has a kernel, which leaves other lanes
 /// alone.

@@ -102,10 +102,7 @@ void Plan::add_states() {
   for (const measure::Integral& integral : readings.integrals())
     add(integral.variable, integral.rate, integral.origin, integral.open);
 
-  // A sample at the start of a step is read with a step of 0.
-  field = {
-      system.time,         frame.h, 1 / greater(frame.h, 1e-100), frame.tolerance, each(&Tracked::variable),
-      each(&Tracked::rate)};
+  field = {system.time, frame.h, frame.tolerance, each(&Tracked::variable), each(&Tracked::rate)};
   field.staged = too_long_to_unroll(field.rates, settings.method);
   find_approximable();
   for (Tracked& state : tracked) {

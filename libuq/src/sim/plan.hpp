@@ -9,7 +9,7 @@
 namespace uq::sim {
 
 struct Settings {
-  Method method = Method::dop853;
+  Method method = Method::verner8;
   double fixed_step = 0;  // 0 lets the error choose.
   int threads = 1;        // For compiling.
   bool explains = false;  // Keep `Frame::blame`, at some cost.

@@ -57,7 +57,8 @@ std::optional<Step> rosenbrock_step(const Field& field) {
   const boost::numeric::odeint::default_rosenbrock_coefficients<double> k;
   expr::Graph& graph = *field.h.graph;
   const Expr one = graph.constant(1);
-  const Expr per_h = field.per_h;
+  // A sample at the start of a step is read with a step of 0.
+  const Expr per_h = 1 / greater(field.h, 1e-100);
   const auto elimination = expr::Elimination::of(stage_matrix(field, per_h / k.gamma), most_products);
   if (!elimination) return std::nullopt;
 
@@ -91,7 +92,7 @@ std::optional<Step> rosenbrock_step(const Field& field) {
   const Vector cube = plus_stages(zeros, stages, {k.d31, k.d32, k.d33, k.d34, k.d35}, one);
   Vector errors;
   for (std::size_t i = 0; i < zeros.size(); ++i) {
-    errors.push_back(times(stages.back()[i], per_h));
+    errors.push_back(times(stages.back()[i], 1 / field.h));
     step.start_slopes.push_back(times(change[i] + square[i], per_h));
     step.end_slopes.push_back(times(change[i] - square[i] - cube[i], per_h));
   }

@@ -2,8 +2,8 @@
 #include <boost/numeric/odeint/stepper/explicit_generic_rk.hpp>
 #include <boost/numeric/odeint/stepper/runge_kutta4.hpp>
 
-#include "sim/dop853.hpp"
 #include "sim/stages.hpp"
+#include "sim/tableaus.hpp"
 
 namespace uq::sim {
 namespace {
@@ -31,24 +31,25 @@ void classic(Stages& stages, Step& step, const Field& field) {
   };
 }
 
-void dormand_prince(Stages& stages, Step& step, const Field& field) {
+void eighth_order(const Tableau& tableau, Stages& stages, Step& step, const Field& field) {
   Sums mean = stages.zeros();
-  Sums error = stages.zeros();
   // Odeint's generic error stepper has no form for 12 stages, and only one estimate.
   odeint::explicit_generic_rk<12, 8, Sums, double, Sums, double, odeint::range_algebra,
-                              odeint::default_operations, odeint::initially_resizer>(dop853::a(), dop853::b,
-                                                                                     dop853::c)
+                              odeint::default_operations, odeint::initially_resizer>(tableau.a, tableau.b,
+                                                                                     tableau.c)
       .do_step(std::ref(stages), stages.zeros(), stages.rates(0), 0.0, mean, 1.0);
-  for (std::size_t stage = 0; stage < 12; ++stage)
-    error = stages.mix(error, {{dop853::fifth_order_error[stage], stage}});
-  const auto& weights = dop853::third_order;
-  const std::vector<Expr> fifth = stages.result(error);
-  const std::vector<Expr> third =
-      stages.result(stages.mix(mean, {{-weights[0], 0}, {-weights[1], 8}, {-weights[2], 11}}));
+  const auto estimate = [&](const Tableau::Row<12>& weights) {
+    Sums error = stages.zeros();
+    for (std::size_t stage = 0; stage < weights.size(); ++stage)
+      error = stages.mix(error, {{weights[stage], stage}});
+    return stages.result(error);
+  };
+  const std::vector<Expr> fifth = estimate(tableau.fifth_order_error);
+  const std::vector<Expr> third = estimate(tableau.third_order_error);
   step.last_rates = stages.result(stages.rates(11), Stages::Use::seldom);
-  for (const std::size_t stage : {6, 10}) {
+  for (const std::size_t stage : tableau.inner_stages) {
     if (!field.has_guards) break;
-    const double c = dop853::c[stage];
+    const double c = tableau.c[stage];
     Sums off = stages.mix(stages.rates(stage), {{-(1 - c) * (1 - 3 * c), 0}});
     for (std::size_t i = 0; i < off.size(); ++i) off[i] = off[i] + -6 * c * (1 - c) * mean[i];
     step.wobbles.push_back(stages.result(off));
@@ -63,13 +64,14 @@ void dormand_prince(Stages& stages, Step& step, const Field& field) {
   // Hairer's blend of the two estimates, with a floor: it dips to nothing wherever the fifth-order one
   // changes sign, and the square of the third-order one, which is of the same order, does not. Both overstate
   // the error.
-  step.error = [fifth, third, tolerance = field.tolerance](const std::vector<Expr>&, const Norm& norm) {
+  step.error = [fifth, third, scale = tableau.error_scale, tolerance = field.tolerance](
+                   const std::vector<Expr>&, const Norm& norm) {
     const Expr high = norm(fifth);
     const Expr low = norm(third);
     const Expr blend = abs(high * (high * rough_power(fma(low, 0.01, high), -1)));
     const double spread =
         std::min(2.0 / static_cast<double>(third.size()), 1.0);  // A squared sum grows with its terms.
-    return 0.1 * greater(spread * pow(tolerance * low, 2), blend);
+    return scale * greater(spread * pow(tolerance * low, 2), blend);
   };
 }
 
@@ -77,9 +79,9 @@ void dormand_prince(Stages& stages, Step& step, const Field& field) {
 
 Step explicit_step(Method method, const Field& field) {
   Step step;
-  Stages stages(field, step, method == Method::dop853);
-  if (method == Method::dop853) {
-    dormand_prince(stages, step, field);
+  Stages stages(field, step, has_order_8(method));
+  if (has_order_8(method)) {
+    eighth_order(method == Method::dop853 ? dormand_prince() : verner(), stages, step, field);
   } else if (method == Method::rk4) {
     classic(stages, step, field);
   } else {

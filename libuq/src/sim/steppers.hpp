@@ -22,7 +22,6 @@ struct Expansion {
 struct Field {
   Expr time;
   Expr h;
-  Expr per_h;
   Expr tolerance;
   std::vector<Expr> states;
   std::vector<Expr> rates;        // Of the states and the time.
