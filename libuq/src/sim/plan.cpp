@@ -21,10 +21,13 @@ model::System with_grid(model::System system, double step) {
 }
 
 /// Compiling a whole step as one kernel saves loads and stores, but takes time in proportion to its length.
-bool too_long_to_unroll(const std::vector<Expr>& rates, Method method) {
+/// Nor does it save any once twelve stages of every state are far more than the registers hold.
+bool too_long_to_unroll(const std::vector<Expr>& rates, std::size_t states, Method method) {
+  constexpr std::size_t most_states = 5;
   constexpr std::size_t most_operations = 2000;
   constexpr std::size_t per_function = 20;
   if (method == Method::euler || method == Method::rosenbrock4) return false;
+  if (has_order_8(method) && states > most_states) return true;
   std::size_t operations = (method == Method::rk4 ? 3 : 7) * rates.size();
   for (const Expr node : nodes_under(rates)) {
     if (!node.is_leaf() && node.pace() == Pace::continuous)
@@ -103,7 +106,7 @@ void Plan::add_states() {
     add(integral.variable, integral.rate, integral.origin, integral.open);
 
   field = {system.time, frame.h, frame.tolerance, each(&Tracked::variable), each(&Tracked::rate)};
-  field.staged = too_long_to_unroll(field.rates, settings.method);
+  field.staged = too_long_to_unroll(field.rates, system.states.size(), settings.method);
   find_approximable();
   for (Tracked& state : tracked) {
     // A fixed step compares a rate after an instant with the one that it carried there.
