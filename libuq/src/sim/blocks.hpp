@@ -59,6 +59,7 @@ class Blocks {
   }
 
   [[nodiscard]] int count() const { return count_; }
+  [[nodiscard]] int platoon() const { return platoon_; }
   [[nodiscard]] int lanes() const { return program_.lanes; }
   [[nodiscard]] std::size_t numbers() const { return memory_.size(); }
 

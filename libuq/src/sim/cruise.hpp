@@ -32,6 +32,7 @@ class Cruise {
     Regime regime = 0;
     int lanes = 0;  // That are stepping.
     int rounds = 0;
+    int most_rounds = 0;
     double tries = 0;  // Their sum at that time.
   };
   struct Route {
@@ -49,7 +50,7 @@ class Cruise {
 
   Shortcuts& shortcuts_;
   Blocks& blocks_;
-  const int tries_;  // The variable's index.
+  const Plan& plan_;
   std::vector<Block> states_;
   std::map<Regime, Route> routes_;
   std::vector<Convoy> convoys_;

@@ -28,6 +28,7 @@ class Tile {
     first_row_ = client_.next();
     if (!first_row_) return {};
     furnish();
+    busy_ = blocks_.take_platoon(reserve_);
     exchange_due();
 
     const std::uint64_t patience = 1 + 30000000 / blocks_.numbers();
@@ -64,7 +65,7 @@ class Tile {
         lane[system.memory] = kernel::address(ring);
         blocks_.set_phase(block, i, Phase::idle);
       }
-      busy_ |= only(block);
+      reserve_ |= only(block);
     }
   }
 
@@ -97,8 +98,9 @@ class Tile {
   }
 
   void advance() {
-    if (!cruise_) {
-      full_step(busy_);
+    if (!cruise_ || (cruise_->cruising() == 0 && std::popcount(busy_) <= blocks_.platoon())) {
+      const BlockSet signals = full_step(busy_);
+      if (cruise_) cruise_->calm(busy_ & ~signals);
       ++round_;
       return;
     }
@@ -111,6 +113,10 @@ class Tile {
     }
     cruise_->run();
     round_ += Cruise::burst;
+    if (reserve_ != 0 && cruise_->cruising() == busy_) {
+      busy_ |= std::exchange(reserve_, 0);
+      next_due_ = 0;
+    }
   }
 
   /// Runs the kernels that a block's lanes need until each is stepping or done. Gives the phases that are
@@ -190,6 +196,7 @@ class Tile {
   std::optional<Cruise> cruise_;
   std::optional<std::size_t> first_row_;
   BlockSet busy_ = 0;
+  BlockSet reserve_ = 0;   // Put to work once cruising is seen to last.
   BlockSet finished_ = 0;  // None of their lanes is stepping.
   std::uint64_t round_ = 0;
   std::uint64_t next_due_ = never;
