@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "results/figures.hpp"
 #include "units/units.hpp"
 
 // Charts as layers of numbers. Give SI values: each axis converts them to its unit. Designated initialisers
@@ -59,20 +60,6 @@ enum class Weight : std::uint8_t { faint, normal, strong };
 
 enum class Shape : std::uint8_t { circle, ring, diamond, cross, square, triangle, tick };
 
-/// A piece of a drawing. Each of its `numbers` has one value, or one for each item of its layer.
-struct Part {
-  enum class Kind : std::uint8_t {
-    link,   // x1, y1, x2, y2
-    arrow,  // x1, y1, x2, y2
-    disc,   // x, y, radius
-    box,    // x, y, width, height, angle
-    arc,    // x, y, radius, first angle, last angle
-  };
-  Kind kind = Kind::link;
-  std::string label;
-  std::vector<Numbers> numbers;
-};
-
 struct Layer {
   Mark mark = Mark::line;
   std::string name;  // In the legend, once however many layers share it. Empty: not in the legend.
@@ -90,7 +77,7 @@ struct Layer {
   std::vector<std::string> hover;  // One an item, or one for the layer. Default: its name and the values.
   std::vector<int> subject;        // Likewise: indices into `Document::subjects`.
   int slot = -1;  // Side-by-side place within a category. Default: bars in order, the rest centred.
-  std::vector<Part> parts;
+  std::vector<results::Piece> parts;
   bool moving = false;  // A line, flow or drawing that follows the figure's clock.
 };
 

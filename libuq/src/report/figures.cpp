@@ -74,15 +74,6 @@ Figure headed(Figure figure, const results::Heading& heading) {
   return figure;
 }
 
-std::vector<Part> parts_of(const std::vector<results::Piece>& pieces) {
-  std::vector<Part> parts;
-  parts.reserve(pieces.size());
-  for (const results::Piece& piece : pieces) {
-    parts.push_back({static_cast<Part::Kind>(piece.kind), piece.label, piece.numbers});
-  }
-  return parts;
-}
-
 Layer region_layer(const results::Region& region, const std::string& condition) {
   return {.mark = Mark::region,
           .name = condition,

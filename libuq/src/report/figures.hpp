@@ -62,7 +62,6 @@ std::string listed(const std::vector<std::string>& words);
 /// Gives a figure the title that the file states, and puts any stated caption before the page's own.
 Figure headed(Figure figure, const results::Heading& heading);
 
-std::vector<Part> parts_of(const std::vector<results::Piece>& pieces);
 Layer region_layer(const results::Region& region, const std::string& condition);
 
 /// With `coloured`, by speed across the view, from 0 to 1.

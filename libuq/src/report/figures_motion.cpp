@@ -39,7 +39,7 @@ class MotionCharts {
     Chart chart{.x = {.hidden = true}, .y = {.hidden = true}};
     each_run(motion_.panels[0], [&](const Run& run, Layer layer) {
       layer.mark = Mark::drawing;
-      layer.parts = parts_of(run.pieces);
+      layer.parts = run.pieces;
       if (!film()) layer.name.clear();
       chart.layers.push_back(std::move(layer));
     });

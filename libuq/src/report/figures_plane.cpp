@@ -65,7 +65,7 @@ Chart plane_chart(const Plane& plane, const Plane::Panel& panel) {
                               .weight = i == 0 ? Weight::normal : Weight::faint,
                               .x = panel.posed.x,
                               .y = panel.posed.y,
-                              .parts = parts_of(panel.poses[i])});
+                              .parts = panel.poses[i]});
     }
     return chart;
   }
