@@ -49,6 +49,15 @@ TEST_CASE("Positions and velocities keep order 8, in small models and large, dam
   CHECK(error(0, 1e-10) < 1e-10);
 }
 
+TEST_CASE("A chain is found stiff only if it is") {
+  const int masses = GENERATE(1, 12);
+  const double damping = GENERATE(0.0, 0.001, 1e4);
+  CAPTURE(masses, damping);
+  const Outputs outputs =
+      Simulator(test::model_of(chain(masses, damping)), {}).run(test::one_run(), {.duration = 3000});
+  CHECK(outputs.effort.stiff_runs == (damping > 1 ? 1 : 0));
+}
+
 TEST_CASE("Between ticks, functions hold to the tolerance however far their arguments move") {
   const Simulator simulator(test::model_of(R"toml(
 [parameters]

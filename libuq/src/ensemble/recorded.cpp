@@ -106,11 +106,7 @@ struct Recorded::Compiled {
   }
 
   void note_wraps(std::span<const bench::Recording> runs) {
-    std::vector<double> nominal;
-    nominal.reserve(request.inputs.size());
-    for (const std::string& name : request.inputs) {
-      nominal.push_back(std::ranges::find(model.parameters, name, &spec::Constant::name)->quantity.value);
-    }
+    const std::vector<double> nominal = row_of(nominal_row(model, request), 0);
     std::vector<model::Channel> angles = recorded.channels;
     std::erase_if(angles, [&](const model::Channel& channel) {
       return !channel.is_plain || std::ranges::count(model.states, channel.name, &spec::State::name) == 0;

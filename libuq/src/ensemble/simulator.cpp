@@ -174,11 +174,7 @@ struct Simulator::Compiled {
                               {reinterpret_cast<const char*>(table.data()), table.size() * sizeof(double)})};
     const std::scoped_lock lock(mutex);
     if (const auto found = nominals.find(key); found != nominals.end()) return found->second;
-    Rows nominal{Eigen::MatrixXd(1, std::ssize(request.inputs))};
-    for (Eigen::Index i = 0; i < nominal.values.cols(); ++i) {
-      nominal.values(0, i) =
-          std::ranges::find(model.parameters, request.inputs[i], &spec::Constant::name)->quantity.value;
-    }
+    const Rows nominal = nominal_row(model, request);
     Outputs outputs;
     std::vector<double> found;
     const Job job{.rows = &nominal,
@@ -205,6 +201,15 @@ struct Simulator::Compiled {
 
 std::vector<std::string> stepper_names() {
   return {"auto", "euler", "rk4", "verner8", "dop853", "rosenbrock4"};
+}
+
+Rows nominal_row(const spec::Model& model, const Request& request) {
+  Rows nominal{Eigen::MatrixXd(1, std::ssize(request.inputs))};
+  for (Eigen::Index i = 0; i < nominal.values.cols(); ++i) {
+    nominal.values(0, i) =
+        std::ranges::find(model.parameters, request.inputs[i], &spec::Constant::name)->quantity.value;
+  }
+  return nominal;
 }
 
 Checked check(const spec::Model& model, const Request& request) {

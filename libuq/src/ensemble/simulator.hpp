@@ -63,6 +63,9 @@ struct Checked {
   std::vector<bool> yes_or_no;  // For each measure: it is a condition.
 };
 
+/// One row, with the model's own value for each input.
+Rows nominal_row(const spec::Model& model, const Request& request);
+
 /// Checks names and dimensions without compiling. Throws `InputError`.
 Checked check(const spec::Model& model, const Request& request = {});
 

@@ -229,7 +229,9 @@ kernel::Source review_kernel(Plan& plan) {
     for (std::size_t i = 0; i < plan.system.states.size(); ++i) {
       const Tracked& state = plan.tracked[i];
       const Expr weight = rough_power(state.size, -1);
-      rate_gap = rate_gap + pow((state.start_rate - state.last_rate) * frame.natural * weight, 2);
+      const Expr gap =
+          state.velocity < 0 ? state.start_rate - state.last_rate : plan.tracked[state.velocity].last_gap;
+      rate_gap = rate_gap + pow(gap * frame.natural * weight, 2);
       state_gap = state_gap + pow(state.last_gap * weight, 2);
     }
     // These methods are stable up to about 6 times the fastest time constant, and accurate only to about 1.

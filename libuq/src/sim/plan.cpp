@@ -36,8 +36,6 @@ bool too_long_to_unroll(const std::vector<Expr>& rates, std::size_t states, Meth
   return operations * (method == Method::rk4 ? 4 : 12) > most_operations;
 }
 
-bool is_costly(expr::Op op) { return op == expr::Op::call || op == expr::Op::div || op == expr::Op::sqrt; }
-
 }  // namespace
 
 Plan::Plan(model::System&& source, const Settings& settings)
@@ -106,12 +104,20 @@ void Plan::add_states() {
     add(integral.variable, integral.rate, integral.origin, integral.open);
 
   field = {system.time, frame.h, frame.tolerance, each(&Tracked::variable), each(&Tracked::rate)};
+  std::map<int, int> place_of;
+  for (int i = 0; i < std::ssize(system.states); ++i) place_of[tracked[i].variable.id] = i;
+  for (Tracked& state : tracked) {
+    if (const auto found = place_of.find(state.rate.id); found != place_of.end())
+      state.velocity = found->second;
+    field.velocities.push_back(state.velocity);
+  }
   field.staged = too_long_to_unroll(field.rates, system.states.size(), settings.method);
   find_approximable();
   for (Tracked& state : tracked) {
     // A fixed step compares a rate after an instant with the one that it carried there.
     const bool compared = settings.fixed_step > 0 && !state.rate.is_leaf();
-    state.start_rate = compared ? carry(state.rate, state.open) : at_start(state.rate, state.open);
+    state.start_rate =
+        compared ? carrier.carry(state.rate, state.open) : carrier.at_start(state.rate, state.open);
   }
   field.start_rates = each(&Tracked::start_rate);
   slope_marks_ = graph.variables(tracked.size(), Pace::continuous);
@@ -142,8 +148,9 @@ void Plan::find_approximable() {
       if (!field.approximable.contains(node.id)) continue;
       expr::Derivative by_argument;
       by_argument.set(node.arg(0), graph.constant(1));
-      field.approximable[node.id] = {at_start(node.arg(0), state.open), at_start(node, state.open),
-                                     at_start(by_argument(node), state.open)};
+      field.approximable[node.id] = {carrier.at_start(node.arg(0), state.open),
+                                     carrier.at_start(node, state.open),
+                                     carrier.at_start(by_argument(node), state.open)};
     }
   }
 }
@@ -153,47 +160,12 @@ Followed Plan::follow(Expr value, Expr smooth, Expr needed, const model::Origin&
   return {.value = value,
           .smooth = smooth,
           .needed = needed,
-          .start = at_start(value, needed),
-          .start_slope = slopes_from_step ? Expr{} : at_start(slope(smooth, field.rates), needed),
+          .start = carrier.at_start(value, needed),
+          .start_slope = slopes_from_step ? Expr{} : carrier.at_start(slope(smooth, field.rates), needed),
           .end = graph.variable(Pace::tick),
           .slope_out = graph.variable(Pace::tick),
           .slope_in = graph.variable(Pace::tick),
           .origin = note(origin)};
-}
-
-/// Gives the variable that holds it.
-Expr Plan::carry(Expr x, Expr needed) {
-  const auto [found, is_new] = carried_by_id_.try_emplace(x.id, carried.size());
-  if (is_new) carried.push_back({graph.variable(Pace::tick), x, needed});
-  Carried& known = carried[found->second];
-  known.needed = known.needed | needed;
-  return known.variable;
-}
-
-/// Its value at the start of a step: worked out from what is carried anyway, if that costs no more than
-/// carrying it too.
-Expr Plan::at_start(Expr x, Expr needed) {
-  constexpr int most_operations = 5;
-  const auto is_known = [&](Expr node) {
-    return node.empty() || node.is_leaf() || node.pace() <= Pace::settled || carried_by_id_.contains(node.id);
-  };
-  int operations = 0;
-  std::vector<Expr> sources;
-  for (std::vector<Expr> pending{x}; !pending.empty();) {
-    const Expr node = pending.back();
-    pending.pop_back();
-    if (is_known(node)) {
-      if (carried_by_id_.contains(node.id)) sources.push_back(node);
-      continue;
-    }
-    if (node.op() == expr::Op::call && x.op() == expr::Op::neg && node.same(x.arg(0)))
-      return -carry(node, needed);
-    if (is_costly(node.op()) || ++operations > most_operations) return carry(x, needed);
-    pending.insert(pending.end(), {node.arg(0), node.arg(1), node.arg(2)});
-  }
-  expr::Substitution from_carried;
-  for (const Expr source : sources) from_carried.set(source, carry(source, needed));
-  return from_carried(x);
 }
 
 std::vector<Expr> Plan::each(Expr Tracked::* member) const {

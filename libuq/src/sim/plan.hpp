@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "measure/readings.hpp"
+#include "sim/carrier.hpp"
 #include "sim/dynamics.hpp"
 #include "sim/steppers.hpp"
 
@@ -25,9 +26,10 @@ struct Tracked {
   Expr noise;         // Rounding in its rate, which no step can beat.
   Expr end;           // Of the step last tried.
   Expr planned;       // At the end of a fixed step that marks have split.
-  Expr last_rate;     // See `Step`.
+  Expr last_rate;     // See `Step`. Empty if it has a velocity, whose `last_gap` says the same.
   Expr last_gap;
-  Expr open;  // An integral grows only while this holds; always true of a state.
+  Expr open;          // An integral grows only while this holds; always true of a state.
+  int velocity = -1;  // The state that is its rate, if one is.
   int origin = 0;
   bool is_integral = false;
 };
@@ -59,13 +61,6 @@ struct Watched : Followed {
 
 struct Climbed : Followed {
   Expr best;
-};
-
-/// A value at the end of one step that the next begins with.
-struct Carried {
-  Expr variable;
-  Expr value;
-  Expr needed;  // Otherwise it goes stale until the next instant.
 };
 
 /// An event as the kernels run it.
@@ -101,7 +96,7 @@ class Plan {
   std::vector<Watched> watched;
   std::vector<Climbed> climbed;
   std::optional<Band> timer;  // Guards on the time alone, which need no search.
-  std::vector<Carried> carried;
+  Carrier carrier;
   std::vector<Expr> probes;
   std::vector<Expr> probe_sinks;  // Given with the run: the address of each probe's samples.
   Field field;
@@ -139,10 +134,7 @@ class Plan {
   void add_states();
   void find_approximable();
   Followed follow(Expr value, Expr smooth, Expr needed, const model::Origin& origin);
-  Expr carry(Expr x, Expr needed);
-  Expr at_start(Expr x, Expr needed);
 
-  std::map<int, std::size_t> carried_by_id_;
   std::vector<Expr> slope_marks_;  // Stand for the rates in `slope_`.
   std::vector<Expr> steady_;       // Any rates that do not change within a step.
   mutable expr::Derivative slope_;

@@ -12,8 +12,6 @@ namespace {
 using expr::Expr;
 using expr::Op;
 
-constexpr Regime any_regime = ~Regime{0};
-
 // Compiling takes as long as about 150,000 steps of a block, whatever the size of the model. The first
 // shortcut saves half of each step, and one for a single regime less.
 constexpr std::uint64_t worth_the_first = 100000;
@@ -63,7 +61,7 @@ Shortcuts::Shortcuts(const Routine& routine, kernel::Target target, int slots)
   for_each_in(routine_, [&](Expr& x) { roots.push_back(x = {&graph_, x.id}); });
   for (const Expr node : nodes_under(roots)) {
     const int gate = gate_in(node);
-    if (gate >= 0 && gates_.size() < 64 && std::ranges::count(gates_, gate) == 0) gates_.push_back(gate);
+    if (gate >= 0 && gates_.size() < 63 && std::ranges::count(gates_, gate) == 0) gates_.push_back(gate);
   }
 }
 
@@ -98,7 +96,7 @@ Shortcuts::Offer Shortcuts::offer(Regime regime, std::uint64_t demand) {
   if (!lock) return {};  // Stepping is a better use of the time than waiting for a compiler.
   const auto is_final = [&] { return compiled_.contains(regime) || compiled_.size() >= most_shortcuts; };
   if (compiled_.empty()) {
-    if ((all_demand_ += demand) >= worth_the_first) compile(any_regime);
+    if ((all_demand_ += demand) >= worth_the_first) compile((Regime{1} << gates_.size()) - 1);
   } else if (!is_final() && (demand_[regime] += demand) >= worth_its_own) {
     compile(regime);
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 namespace uq::sim {
 namespace {
@@ -18,21 +19,6 @@ Expr taylor(const Expansion& start, Expr argument, bool is_wave) {
   for (const Expr term : {start.slope * (turn / 6), start.value * (turn / 2), start.slope, start.value})
     sum = fma(sum, change, term);
   return sum;
-}
-
-/// For each state, the index of its velocity, or -1. No state is in two pairs.
-std::vector<int> velocities(const Field& field) {
-  std::map<int, int> unpaired;
-  for (int i = 0; i < std::ssize(field.states); ++i) unpaired[field.states[i].id] = i;
-  std::vector<int> found(field.states.size(), -1);
-  for (int i = 0; i < std::ssize(found); ++i) {
-    const auto velocity = unpaired.find(field.rates[i].id);
-    if (velocity == unpaired.end() || velocity->second == i || unpaired.erase(field.states[i].id) == 0)
-      continue;
-    found[i] = velocity->second;
-    unpaired.erase(velocity);
-  }
-  return found;
 }
 
 }  // namespace
@@ -58,14 +44,14 @@ Stages::Stages(const Field& field, Step& step, bool pairs)
 }
 
 void Stages::form_groups(bool pairs) {
-  const std::vector<int> velocity_of = pairs ? velocities(field_) : std::vector(field_.states.size(), -1);
-  std::vector<bool> paired(velocity_of.size());
-  for (std::size_t state = 0; state < velocity_of.size(); ++state) {
-    if (velocity_of[state] < 0) continue;
+  std::vector<bool> paired(field_.states.size());
+  for (std::size_t state = 0; pairs && state < paired.size(); ++state) {
+    const int velocity = field_.velocities[state];
+    if (velocity < 0 || std::cmp_equal(velocity, state) || paired[state] || paired[velocity]) continue;
     if (!field_.staged || groups_.empty()) groups_.resize(groups_.size() + 2, {.source = groups_.size()});
-    groups_[groups_.size() - 2].members.push_back(velocity_of[state]);
+    groups_[groups_.size() - 2].members.push_back(velocity);
     groups_.back().members.push_back(state);
-    paired[state] = paired[velocity_of[state]] = true;
+    paired[state] = paired[velocity] = true;
   }
   const std::size_t first_single = groups_.size();
   for (std::size_t state = 0; state < paired.size(); ++state) {

@@ -26,6 +26,7 @@ struct Field {
   std::vector<Expr> states;
   std::vector<Expr> rates;        // Of the states and the time.
   std::vector<Expr> start_rates;  // Their known values at the start of the step.
+  std::vector<int> velocities;    // For each state, the one that is its rate, or -1.
   /// Functions, by id, whose values at the stages need not be exact to the last bit. Those that have an
   /// expansion are taken from its Taylor series.
   std::map<int, std::optional<Expansion>> approximable;

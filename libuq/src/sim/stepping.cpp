@@ -102,7 +102,7 @@ class Judge {
     ratios_ = norm.ratios();
     for (std::size_t i = 0; i < step_.last_gap.size() && i < plan_.system.states.size(); ++i) {
       plan_.tracked[i].last_gap = kept(step_.last_gap[i]);
-      plan_.tracked[i].last_rate = kept(step_.last_rates[i]);
+      if (plan_.tracked[i].velocity < 0) plan_.tracked[i].last_rate = kept(step_.last_rates[i]);
     }
 
     const Expr coarse = coarseness(plan_, inside(0.5), end_);
@@ -260,7 +260,7 @@ class Judge {
       // What only a tick sets is already as it was in the other lanes.
       out_.set(variable, variable.pace() == expr::Pace::continuous ? select(taken, value, variable) : value);
     }
-    for (const Carried& carried : plan_.carried)
+    for (const Carried& carried : plan_.carrier.all())
       out_.set_if(taken & carried.needed, carried.variable, after(carried.value));
     for (const Climbed& peak : plan_.climbed) {
       out_.set_if(taken & peak.needed, peak.best, max(after(peak.value), max(end_(peak.value), peak.best)));

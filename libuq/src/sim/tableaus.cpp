@@ -5,7 +5,7 @@ namespace uq::sim {
 template <std::size_t Size>
 using Row = Tableau::Row<Size>;
 
-/// DOP853, from Hairer, Norsett and Wanner, "Solving Ordinary Differential Equations I".
+/// With the estimates of Hairer's DOP853.
 Tableau dormand_prince() {
   return {
       .a = decltype(Tableau::a)(
@@ -39,10 +39,11 @@ Tableau dormand_prince() {
       .error_scale = 0.1};
 }
 
-/// The formula of order 8 from J. H. Verner's "most efficient" 8(7) pair (Numerical Algorithms 53, 2010). His
-/// estimate takes a 13th stage, and looks at little but the last tenth of the step. These two are the
-/// smallest weights that meet the conditions of order 5 on stages 1 and 6 to 12, and of order 3 on stages 1,
-/// 6, 7 and 12, scaled to answer as DOP853's do to t^5 and t^3.
+/// The formula of order 8 from J. H. Verner's "most efficient" 8(7) pair. His estimate takes a 13th stage,
+/// and looks at little but the last tenth of the step. These two are the smallest weights that meet the
+/// conditions of order 5 on stages 1 and 6 to 12, and of order 3 on stages 1, 6, 7 and 12, scaled to answer
+/// as DOP853's do to t^5 and t^3. On smooth models `error_scale` could be 0.001 for DOP853's accuracy, but
+/// steep fronts would then fare worse.
 Tableau verner() {
   return {
       .a = decltype(Tableau::a)(
