@@ -1,6 +1,9 @@
 """How time and memory grow, and how soon small jobs answer. No peers take part."""
 
 import json
+import os
+import re
+import subprocess
 import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -42,7 +45,7 @@ def catch_study(folder: Path, copies: int) -> Path:
 
 
 def threads(_: Path) -> Rows:
-    jobs = (("pendulums", PENDULUM, 1000000), ("swing-ups", MODELS / "swingup.toml", 50000))
+    jobs = (("pendulums", PENDULUM, 2000000), ("swing-ups", MODELS / "swingup.toml", 100000))
     for title, file, machines in jobs:
         one, two = (timed(file, "--machines", machines, threads=n).seconds for n in (1, 2))
         yield ratio_row(f"Two threads against one, {machines:,} {title}", one, two, 1.8, at_least=True)
@@ -77,6 +80,14 @@ def ring(states: int) -> str:
     return f'[states]\n{"".join(lines)}[measures]\nx = {{ is = "at(end, x0)" }}\n[ensemble]\nduration = 1\n'
 
 
+def simulating(file: Path, machines: int) -> float:
+    """Seconds, without the self-check, which runs 32 machines however few are asked for."""
+    profile = [os.environ["UQ"], "profile", str(file), "--threads", "1", "--machines", str(machines)]
+    text = subprocess.run(profile, capture_output=True, text=True, check=True).stdout
+    stages = re.findall(r"^  (?:integrate|measure) +([\d.,]+)", text, re.MULTILINE)
+    return sum(float(milliseconds.replace(",", "")) for milliseconds in stages) / 1000
+
+
 def latency(folder: Path) -> Rows:
     study = catch_study(folder, 1)
     yield row("The whole catch study, two threads", timed(study, threads=2).seconds, " s", 3)
@@ -84,8 +95,8 @@ def latency(folder: Path) -> Rows:
     (folder / "ring.toml").write_text(ring(200))
     yield row("Compiling and running 200 states", timed(folder / "ring.toml", repeats=1).seconds, " s", 3)
     ticks = variation(folder, MODELS / "swingup.toml", '[ensemble]\nduration = "1000 s"')
-    one, many = (timed(ticks, "--machines", n, "--no-report", repeats=1).seconds for n in (1, 64))
-    yield ratio_row("A swing-up of a million ticks: one machine against 64", one, many, 0.5)
+    one, many = (simulating(ticks, n) for n in (1, 64))
+    yield ratio_row("Simulating a million ticks: one machine against 64", one, many, 0.5)
 
 
 PARTS: dict[str, Callable[[Path], Rows]] = {part.__name__: part
@@ -93,10 +104,10 @@ PARTS: dict[str, Callable[[Path], Rows]] = {part.__name__: part
 
 
 def main(only: list[str]) -> None:
-    """`only` may name parts. `huge` takes minutes and some gigabytes of disk, so it runs only if named."""
+    """`only` may name parts. `huge` takes a minute or two, and 5 GB of disk."""
     rows: list[list[str]] = []
     with tempfile.TemporaryDirectory() as folder:
-        for name in only or [name for name in PARTS if name != "huge"]:
+        for name in only or PARTS:
             say(f"Scale: {name}")
             rows += PARTS[name](Path(folder))
     print("### Scale\n")

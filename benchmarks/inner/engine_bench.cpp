@@ -2,6 +2,7 @@
 
 #include <benchmark/benchmark.h>
 
+#include <chrono>
 #include <cmath>
 #include <string>
 
@@ -41,8 +42,8 @@ void parse_file(benchmark::State& state) {
   for ([[maybe_unused]] auto _ : state) benchmark::DoNotOptimize(spec::load(benchmark_model("swingup")));
 }
 
-/// Machine code is made on first use, so this includes one run, and the others below begin with an untimed
-/// one.
+/// Machine code is made on first use, so this includes one run. The others below are first run untimed, for
+/// long enough that their kernels are polished.
 void compile(benchmark::State& state, const char* name) {
   const Loaded loaded(name);
   const ensemble::Rows row = loaded.draw(1);
@@ -61,13 +62,18 @@ void draw(benchmark::State& state, sampling::Design design) {
   state.SetItemsProcessed(state.iterations() * machines);
 }
 
+void warm_up(const auto& work) {
+  const auto end = std::chrono::steady_clock::now() + std::chrono::milliseconds(300);
+  while (std::chrono::steady_clock::now() < end) benchmark::DoNotOptimize(work());
+}
+
 void integrate(benchmark::State& state, const char* name) {
   constexpr std::int64_t machines = 1024;
   const Loaded loaded(name);
   const ensemble::Simulator simulator(loaded.experiment.model, loaded.request());
   const ensemble::Rows rows = loaded.draw(machines);
   const ensemble::RunOptions options{.duration = *loaded.experiment.ensemble.duration, .threads = 1};
-  benchmark::DoNotOptimize(simulator.run(rows, options));
+  warm_up([&] { return simulator.run(rows, options); });
   for ([[maybe_unused]] auto _ : state) benchmark::DoNotOptimize(simulator.run(rows, options));
   state.SetItemsProcessed(state.iterations() * machines);
 }
@@ -91,7 +97,7 @@ void measure_log(benchmark::State& state) {
   const std::vector runs{growing_swing()};
   const ensemble::Recorded recorded(loaded.experiment.model, loaded.request(), runs);
   const ensemble::Rows rows = loaded.draw(state.range(0));
-  benchmark::DoNotOptimize(recorded.measure(runs, rows, {.threads = 1}));
+  warm_up([&] { return recorded.measure(runs, rows, {.threads = 1}); });
   for ([[maybe_unused]] auto _ : state)
     benchmark::DoNotOptimize(recorded.measure(runs, rows, {.threads = 1}));
   state.SetItemsProcessed(state.iterations() * state.range(0));
