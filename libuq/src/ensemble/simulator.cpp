@@ -22,8 +22,23 @@ model::System lower(const spec::Model& model, const Request& request) {
   return model::lower(model, {request.inputs, request.probes, request.replay});
 }
 
+bool may_be_steep(const model::System& system) {
+  expr::Search steep([](expr::Expr node) {
+    const bool is_wave = node.value() <= static_cast<double>(expr::Function::cos);
+    if (node.op() == expr::Op::div) return node.arg(1).pace() == expr::Pace::continuous;
+    return node.pace() == expr::Pace::continuous &&
+           (node.op() == expr::Op::sqrt || (node.op() == expr::Op::call && !is_wave));
+  });
+  return std::ranges::any_of(system.states, [&](const model::State& state) { return steep(state.rate); }) ||
+         std::ranges::any_of(system.readings, [&](const model::Reading& reading) {
+           return reading.kind == model::Reading::Kind::integral && steep(reading.is);
+         });
+}
+
 Checked describe(const model::System& system) {
-  Checked checked{.has_units = system.has_units, .has_noise = !system.noise_keys.empty()};
+  Checked checked{.has_units = system.has_units,
+                  .has_noise = !system.noise_keys.empty(),
+                  .may_be_steep = may_be_steep(system)};
   // A condition is 1 or 0, but where it is absent.
   expr::Fold<bool> is_yes_or_no([](expr::Expr node, const expr::Fold<bool>::Args& args) {
     if (node.op() == expr::Op::select) return args[1] && args[2];
@@ -42,15 +57,19 @@ Checked describe(const model::System& system) {
 }
 
 /// Between close ticks a step is as long as the tick whatever its order, so the cheapest one is tried first.
-std::vector<Method> automatic_methods(const spec::Model& model, const Request& request) {
+/// Verner's stages leave nearly half of a step unseen, and now and then misjudge a steep front there a
+/// hundredfold.
+std::vector<Method> automatic_methods(const spec::Model& model, const Request& request,
+                                      const Checked& checked) {
+  const Method eighth = checked.may_be_steep ? Method::dop853 : Method::verner8;
   const bool ticks =
       !request.replay.empty() ||
       std::ranges::any_of(model.events, [](const spec::Event& event) { return event.every.has_value(); });
-  if (ticks) return {Method::rk4, Method::verner8, Method::rosenbrock4};
-  return {Method::verner8, Method::rosenbrock4};
+  if (ticks) return {Method::rk4, eighth, Method::rosenbrock4};
+  return {eighth, Method::rosenbrock4};
 }
 
-std::vector<Method> chosen_methods(const spec::Model& model, const Request& request) {
+std::vector<Method> chosen_methods(const spec::Model& model, const Request& request, const Checked& checked) {
   const std::vector<std::string> names = stepper_names();
   const auto found = std::ranges::find(names, request.stepper);
   if (found == names.end()) {
@@ -62,7 +81,7 @@ std::vector<Method> chosen_methods(const spec::Model& model, const Request& requ
                      "give `step` in [ensemble]");
   }
   if (found != names.begin()) return {static_cast<Method>(found - names.begin() - 1)};
-  return request.step > 0 ? std::vector{Method::rk4} : automatic_methods(model, request);
+  return request.step > 0 ? std::vector{Method::rk4} : automatic_methods(model, request, checked);
 }
 
 std::vector<double> table_of(const Replay& replay) {
@@ -109,8 +128,9 @@ struct Simulator::Compiled {
       : model(source),
         request(asked),
         checked(check(model, request)),
-        engine([this] { return lower(model, request); }, chosen_methods(model, request), request.step),
-        accurate([this] { return lower(model, request); }, automatic_methods(model, request), 0) {}
+        engine([this] { return lower(model, request); }, chosen_methods(model, request, checked),
+               request.step),
+        accurate([this] { return lower(model, request); }, automatic_methods(model, request, checked), 0) {}
 
   /// `job` need only hold the further results that are wanted.
   Outputs run(const Engine& with, const Rows& rows, const RunOptions& options, Job job = {}) const {

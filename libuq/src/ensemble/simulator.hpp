@@ -58,6 +58,7 @@ std::vector<std::string> stepper_names();
 struct Checked {
   bool has_units = false;
   bool has_noise = false;
+  bool may_be_steep = false;  // A rate or an integrand is more than sums, products, sines and cosines.
   std::vector<units::Dimension> measures;
   std::vector<units::Dimension> probes;
   std::vector<bool> yes_or_no;  // For each measure: it is a condition.

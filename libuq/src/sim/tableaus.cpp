@@ -42,8 +42,7 @@ Tableau dormand_prince() {
 /// The formula of order 8 from J. H. Verner's "most efficient" 8(7) pair. His estimate takes a 13th stage,
 /// and looks at little but the last tenth of the step. These two are the smallest weights that meet the
 /// conditions of order 5 on stages 1 and 6 to 12, and of order 3 on stages 1, 6, 7 and 12, scaled to answer
-/// as DOP853's do to t^5 and t^3. On smooth models `error_scale` could be 0.001 for DOP853's accuracy, but
-/// steep fronts would then fare worse.
+/// as DOP853's do to t^5 and t^3.
 Tableau verner() {
   return {
       .a = decltype(Tableau::a)(
