@@ -49,6 +49,32 @@ TEST_CASE("Positions and velocities keep order 8, in small models and large, dam
   CHECK(error(0, 1e-10) < 1e-10);
 }
 
+TEST_CASE("Verner's formula is chosen for mild rates alone") {
+  const auto [rate, stepper] =
+      GENERATE(table<std::string, std::string>({{"-sin(x) * cos(t) / k - abs(v)^3", "verner8"},
+                                                {"-x - tanh(30 * v)", "dop853"},
+                                                {"-x / (k + v^2)", "dop853"},
+                                                {"-x * sqrt(k + v^2)", "dop853"}}));
+  const spec::Model model = test::model_of(fmt::format(R"toml(
+[parameters]
+k = 2
+[states]
+x = {{ start = "1", rate = "v" }}
+v = {{ rate = "{}" }}
+[measures]
+final = {{ is = "at(end, x)" }}
+)toml",
+                                                       rate));
+  const auto final_by = [&](const std::string& name) {
+    return Simulator(model, {.inputs = {"k"}, .stepper = name})
+        .run(test::column({3}), {.duration = 9})
+        .measures(0, 0);
+  };
+  INFO(rate);
+  CHECK(final_by("auto") == final_by(stepper));
+  CHECK(final_by("verner8") != final_by("dop853"));
+}
+
 TEST_CASE("A chain is found stiff only if it is") {
   const int masses = GENERATE(1, 12);
   const double damping = GENERATE(0.0, 0.001, 1e4);
