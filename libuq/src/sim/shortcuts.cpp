@@ -96,9 +96,11 @@ Shortcuts::Offer Shortcuts::offer(Regime regime, std::uint64_t demand) {
   if (!lock) return {};  // Stepping is a better use of the time than waiting for a compiler.
   const auto is_final = [&] { return compiled_.contains(regime) || compiled_.size() >= most_shortcuts; };
   if (compiled_.empty()) {
-    if ((all_demand_ += demand) >= worth_the_first) compile((Regime{1} << gates_.size()) - 1);
-  } else if (!is_final() && (demand_[regime] += demand) >= worth_its_own) {
-    compile(regime);
+    all_demand_ += demand;
+    if (all_demand_ >= worth_the_first) compile((Regime{1} << gates_.size()) - 1);
+  } else if (!is_final()) {
+    demand_[regime] += demand;
+    if (demand_[regime] >= worth_its_own) compile(regime);
   }
   Offer best{.is_final = is_final()};
   int fewest = 65;
