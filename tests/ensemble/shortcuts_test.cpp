@@ -66,6 +66,8 @@ TEST_CASE("Shortcuts give the same bits as full steps") {
   RunOptions options{.duration = 20, .threads = 2};
   if (samples) options.sample_times = {0, 3, 11.0004, 19};
 
+  // How soon the first run gets its shortcuts depends on how the threads are scheduled.
+  const Outputs mixed = simulator.run(test::column(ks), options);
   const Outputs quick = simulator.run(test::column(ks), options);
   options.profile = true;  // Which looks at every step.
   const Outputs full = simulator.run(test::column(ks), options);
@@ -74,6 +76,7 @@ TEST_CASE("Shortcuts give the same bits as full steps") {
   CHECK(quick.status == full.status);
   CHECK(quick.effort.steps == full.effort.steps);
   CHECK(test::same_bits(quick.measures, full.measures));
+  CHECK(test::same_bits(mixed.measures, full.measures));
   if (samples) CHECK(test::same_bits(quick.samples[0], full.samples[0]));
 }
 
