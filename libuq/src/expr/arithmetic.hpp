@@ -59,6 +59,8 @@ Expr greater(Term a, Term b);
 Expr clamp(Expr a, Term low, Term high);  // By `lesser` and `greater`; NaN gives `low`.
 Expr rough_power(Expr a, double exponent);
 Expr call(Function function, Expr a, Expr b = {});
+/// Whether a node calls the sine or the cosine.
+inline bool is_wave(Expr x) { return x.op() == Op::call && is_wave(static_cast<Function>(x.value())); }
 /// Whole and half powers become products and roots.
 Expr pow(Expr base, Term exponent);
 

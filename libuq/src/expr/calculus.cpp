@@ -120,8 +120,7 @@ Expr measure_terms(Expr y, const Rewriter::Args& sizes) {
   }
   // clang-format on
   // Near a zero of a sine or a cosine, what counts is the rounding of the angle.
-  const bool wave = y.op() == Op::call && y.value() <= static_cast<double>(Function::cos);
-  return wave ? greater(abs(y), lesser(a, 1)) : abs(y);
+  return is_wave(y) ? greater(abs(y), lesser(a, 1)) : abs(y);
 }
 
 }  // namespace

@@ -15,6 +15,8 @@ enum class Function : std::uint8_t {
   // clang-format on
 };
 
+constexpr bool is_wave(Function function) { return function == Function::sin || function == Function::cos; }
+
 struct FunctionInfo {
   std::string_view name;
   int arguments;

@@ -151,7 +151,7 @@ expr::Rewriter inline_maths(const Target& target) {
     }
     const auto function = static_cast<expr::Function>(node.value());
     if (fused && node.op() == Op::quick_wave) return quick_wave(a, function);
-    if (fused && function <= expr::Function::cos) return wave(a, function);
+    if (fused && is_wave(function)) return wave(a, function);
     if (fused && function == expr::Function::exp) return exponential(a);
     if (fused && function == expr::Function::log) return logarithm(a);
     return call(function, a, b);

@@ -229,8 +229,8 @@ kernel::Source review_kernel(Plan& plan) {
     for (std::size_t i = 0; i < plan.system.states.size(); ++i) {
       const Tracked& state = plan.tracked[i];
       const Expr weight = rough_power(state.size, -1);
-      const Expr gap =
-          state.velocity < 0 ? state.start_rate - state.last_rate : plan.tracked[state.velocity].last_gap;
+      const int velocity = plan.field.velocities[i];
+      const Expr gap = velocity < 0 ? state.start_rate - state.last_rate : plan.tracked[velocity].last_gap;
       rate_gap = rate_gap + pow(gap * frame.natural * weight, 2);
       state_gap = state_gap + pow(state.last_gap * weight, 2);
     }

@@ -106,10 +106,9 @@ void Plan::add_states() {
   field = {system.time, frame.h, frame.tolerance, each(&Tracked::variable), each(&Tracked::rate)};
   std::map<int, int> place_of;
   for (int i = 0; i < std::ssize(system.states); ++i) place_of[tracked[i].variable.id] = i;
-  for (Tracked& state : tracked) {
-    if (const auto found = place_of.find(state.rate.id); found != place_of.end())
-      state.velocity = found->second;
-    field.velocities.push_back(state.velocity);
+  for (const Expr rate : field.rates) {
+    const auto found = place_of.find(rate.id);
+    field.velocities.push_back(found == place_of.end() ? -1 : found->second);
   }
   field.staged = too_long_to_unroll(field.rates, system.states.size(), settings.method);
   find_approximable();
@@ -130,7 +129,6 @@ void Plan::add_states() {
 /// with. So they can follow a Taylor series, whose remainder is of a higher order than the method's own
 /// error, and counts in its estimate.
 void Plan::find_approximable() {
-  const bool expands = is_adaptive() && settings.method == Method::rk4 && !field.staged;
   // A value a little over 1 could leave the domain of a function that it feeds.
   std::vector<Expr> delicate = nodes_under(field.rates);
   std::erase_if(delicate, [](Expr node) { return !is_partial(node); });
@@ -140,10 +138,10 @@ void Plan::find_approximable() {
   for (const Expr node : nodes_under(field.rates)) {
     if (node.op() != expr::Op::call || node.pace() != Pace::continuous || exact.contains(node.id)) continue;
     const auto function = static_cast<expr::Function>(node.value());
-    if (function <= expr::Function::cos || function == expr::Function::exp) field.approximable[node.id];
+    if (is_wave(function) || function == expr::Function::exp) field.approximable[node.id];
   }
+  if (!is_adaptive() || settings.method != Method::rk4 || field.staged) return;
   for (const Tracked& state : tracked) {
-    if (!expands) break;
     for (const Expr node : nodes_under(std::span(&state.rate, 1))) {
       if (!field.approximable.contains(node.id)) continue;
       expr::Derivative by_argument;

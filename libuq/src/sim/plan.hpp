@@ -28,8 +28,7 @@ struct Tracked {
   Expr planned;       // At the end of a fixed step that marks have split.
   Expr last_rate;     // See `Step`. Empty if it has a velocity, whose `last_gap` says the same.
   Expr last_gap;
-  Expr open;          // An integral grows only while this holds; always true of a state.
-  int velocity = -1;  // The state that is its rate, if one is.
+  Expr open;  // An integral grows only while this holds; always true of a state.
   int origin = 0;
   bool is_integral = false;
 };

@@ -92,7 +92,8 @@ std::optional<Step> rosenbrock_step(const Field& field) {
   const Vector cube = plus_stages(zeros, stages, {k.d31, k.d32, k.d33, k.d34, k.d35}, one);
   Vector errors;
   for (std::size_t i = 0; i < zeros.size(); ++i) {
-    errors.push_back(times(stages.back()[i], 1 / field.h));
+    errors.push_back(
+        times(stages.back()[i], 1 / field.h));  // Not `per_h`: the norm divides by the true step.
     step.start_slopes.push_back(times(change[i] + square[i], per_h));
     step.end_slopes.push_back(times(change[i] - square[i] - cube[i], per_h));
   }

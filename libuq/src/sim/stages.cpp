@@ -133,9 +133,8 @@ std::vector<Expr> Stages::rates_at(const std::vector<Expr>& states, Expr share) 
   expr::Rewriter stage([&](Expr node, const expr::Rewriter::Args& args) {
     const auto found = field_.approximable.find(node.id);
     if (found == field_.approximable.end()) return node.with(args);
-    const bool is_wave = node.value() <= static_cast<double>(expr::Function::cos);
-    if (found->second) return taylor(*found->second, args[0], is_wave);
-    return is_wave ? graph_.make(expr::Op::quick_wave, args, node.value()) : node.with(args);
+    if (found->second) return taylor(*found->second, args[0], is_wave(node));
+    return is_wave(node) ? graph_.make(expr::Op::quick_wave, args, node.value()) : node.with(args);
   });
   stage.set(field_.time, fma(field_.h, share, field_.time));
   for (std::size_t i = 0; i < states.size(); ++i) stage.set(field_.states[i], states[i]);

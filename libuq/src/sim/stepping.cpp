@@ -102,7 +102,7 @@ class Judge {
     ratios_ = norm.ratios();
     for (std::size_t i = 0; i < step_.last_gap.size() && i < plan_.system.states.size(); ++i) {
       plan_.tracked[i].last_gap = kept(step_.last_gap[i]);
-      if (plan_.tracked[i].velocity < 0) plan_.tracked[i].last_rate = kept(step_.last_rates[i]);
+      if (plan_.field.velocities[i] < 0) plan_.tracked[i].last_rate = kept(step_.last_rates[i]);
     }
 
     const Expr coarse = coarseness(plan_, inside(0.5), end_);
