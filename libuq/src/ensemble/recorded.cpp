@@ -11,7 +11,6 @@
 #include "ensemble/engine.hpp"
 #include "ensemble/jitter.hpp"
 #include "ensemble/window.hpp"
-#include "measure/columns.hpp"
 #include "measure/intersample.hpp"
 #include "text/option.hpp"
 
@@ -295,11 +294,35 @@ Outputs Recorded::measure_each(std::span<const bench::Recording> logs, const Row
   job.batches.resize(logs.size());
   parallel_for(logs.size(), options.threads, [&](std::size_t i) {
     const auto row = static_cast<Eigen::Index>(i);
-    tables[i] = compiled_->table(logs[i], {logs[i], {.duration = options.duration}}, row_of(rows, row));
+    tables[i] = compiled_->table(logs[i], {logs[i], {.clock = spec::Clock::log, .duration = options.duration}}, row_of(rows, row));
     job.batches[i] = {&outputs, row, options.duration, tables[i].data()};
   });
   compiled_->engine.run(job);
   return outputs;
+}
+
+ChannelLog Recorded::channel_log(const bench::Recording& run, const Rows& rows,
+                                 const RecordedOptions& options) const {
+  const Compiled& own = *compiled_;
+  const Window window(run, options, own.periods);
+  const Window on_ticks(run, options, tick_periods(own.model));
+  const std::vector<double> inputs = row_of(rows, 0);
+  const measure::Columns columns(own.recorded, run, inputs, window.times);
+  ChannelLog made{.log = {.name = run.name}};
+  for (std::size_t row = window.first; row < window.end; ++row) {
+    made.log.time.push_back(window.t(row));
+    made.instants.push_back(on_ticks.t(row));
+  }
+  for (const model::Channel& channel : own.recorded.channels) {
+    std::vector<double> values = columns.evaluate(channel.is);
+    if (!run.time.empty()) {
+      values.resize(window.end);
+      values.erase(values.begin(), values.begin() + static_cast<std::ptrdiff_t>(window.first));
+    }
+    made.log.channels.push_back({channel.name, std::move(values)});
+    made.blurs.push_back(columns.blurs(channel.is));
+  }
+  return made;
 }
 
 Replay Recorded::replay(const bench::Recording& run, const Rows& rows, const RecordedOptions& options) const {

@@ -8,6 +8,7 @@
 
 #include "bench/recording.hpp"
 #include "ensemble/simulator.hpp"
+#include "measure/columns.hpp"
 
 namespace uq::ensemble {
 
@@ -19,6 +20,13 @@ struct RecordedOptions {
   bool mark_probes = false;
   int threads = 0;
   Progress progress;
+};
+
+/// The rows of a bench run that count, as [bench.channels] makes them.
+struct ChannelLog {
+  bench::Recording log;          // Its time is `t`, and it has each of the model's channels, by that name.
+  std::vector<double> instants;  // When the rows were taken, if the stamps jitter about the model's ticks.
+  std::vector<std::vector<measure::Blur>> blurs;  // For each channel.
 };
 
 /// A model's marks, measures and probes on bench runs, with `model.channels` standing in for its variables.
@@ -48,9 +56,13 @@ class Recorded {
   [[nodiscard]] std::vector<Outputs> measure(std::span<const bench::Recording> runs, const Rows& rows,
                                              const RecordedOptions& options) const;
 
-  /// Row i on log i alone, as the outputs of a simulation. `scales` is as in `Job`.
+  /// Row i on log i alone, whose time is `t`, as the outputs of a simulation. `scales` is as in `Job`.
   [[nodiscard]] Outputs measure_each(std::span<const bench::Recording> logs, const Rows& rows,
                                      const RunOptions& options, Eigen::MatrixXd* scales) const;
+
+  /// With the parameters of the first row.
+  [[nodiscard]] ChannelLog channel_log(const bench::Recording& run, const Rows& rows,
+                                       const RecordedOptions& options) const;
 
   /// The values of `Request::replay` along a run, with the parameters of the first row. Until the log begins,
   /// each has its start.

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <memory>
 #include <numbers>
+#include <numeric>
 
 #include "expr/arithmetic.hpp"
 #include "expr/fold.hpp"
@@ -102,6 +103,21 @@ Values smoothed(const Values& x, const Values& time, double width) {
   return result;
 }
 
+/// What `slopes` gives for the integral of `x`, by Simpson's rule.
+Values slopes_of_integral(const Values& x, const Values& time) {
+  Values result = x;
+  for (Row i = 0; i < std::ssize(x) && x.size() > 1; ++i) {
+    if (i == 0 || i + 1 == std::ssize(x)) {
+      result[i] = std::midpoint(x[i], x[i == 0 ? 1 : i - 1]);
+      continue;
+    }
+    const double before = time[i] - time[i - 1];
+    const double after = time[i + 1] - time[i];
+    result[i] += ((x[i + 1] - x[i]) * before - (x[i] - x[i - 1]) * after) / (3 * (before + after));
+  }
+  return result;
+}
+
 Values spline_terms(const Values& x, const Values& time, std::size_t power) {
   Values terms(x.size());
   std::ranges::transform(between_samples(time, x, Intersample::smooth), terms.begin(),
@@ -110,6 +126,12 @@ Values spline_terms(const Values& x, const Values& time, std::size_t power) {
 }
 
 }  // namespace
+
+Values Blur::operator()(const Values& signal, const Values& times) const {
+  if (kind == model::Column::Kind::derivative) return slopes_of_integral(signal, times);
+  if (kind == model::Column::Kind::smooth) return smoothed(signal, times, width);
+  return past_means(signal, -static_cast<int>(width), static_cast<int>(width));
+}
 
 Columns::Columns(const model::RecordedSystem& recorded, const bench::Recording& log,
                  std::span<const double> inputs, std::span<const double> times)
@@ -145,6 +167,25 @@ Values Columns::derive(const model::Column& column) const {
     default:
       return x.empty() ? x : smoothed(x, columns_[0], evaluate(column.width)[0]);
   }
+}
+
+std::vector<Blur> Columns::blurs(expr::Expr x) const {
+  using enum model::Column::Kind;
+  std::vector<const model::Column*> read;
+  for (const expr::Expr part : nodes_under(std::span(&x, 1))) {
+    for (const model::Column& column : recorded_.columns) {
+      if (column.kind != time && part.same(column.variable)) read.push_back(&column);
+    }
+  }
+  if (read.size() != 1 || read[0]->kind == logged) return {};
+  const model::Column& column = *read[0];
+  std::vector<Blur> steps = blurs(column.argument);
+  if (column.kind == derivative) steps.push_back({derivative});
+  if (column.kind == smooth && rows() > 0) steps.push_back({smooth, evaluate(column.width)[0]});
+  // Any other count of rows may be there to undo a delay.
+  if (column.kind == past_mean && column.to > 0 && column.from == -column.to)
+    steps.push_back({past_mean, static_cast<double>(column.to)});
+  return steps;
 }
 
 Values Columns::evaluate(expr::Expr x) const {

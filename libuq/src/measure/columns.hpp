@@ -8,6 +8,16 @@
 
 namespace uq::measure {
 
+/// A step by which a channel blurs the signal that it stands for.
+struct Blur {
+  model::Column::Kind kind = model::Column::Kind::smooth;  // Or `derivative`, or a centred `past_mean`.
+  double width = 0;                                        // Seconds, or rows to each side.
+
+  /// What the step makes of that signal itself. A derivative is taken of its integral.
+  [[nodiscard]] std::vector<double> operator()(const std::vector<double>& signal,
+                                               const std::vector<double>& times) const;
+};
+
 /// The columns that a recorded system makes of one log, for one row of inputs. A gap, or a missing channel,
 /// is NaN.
 class Columns {
@@ -21,6 +31,9 @@ class Columns {
 
   /// An expression of columns and inputs, at every row.
   [[nodiscard]] std::vector<double> evaluate(expr::Expr x) const;
+
+  /// The steps that blur such an expression, as far as it is a chain of them on one column.
+  [[nodiscard]] std::vector<Blur> blurs(expr::Expr x) const;
 
  private:
   [[nodiscard]] std::vector<double> derive(const model::Column& column) const;

@@ -43,6 +43,11 @@ class ChannelReader {
     const Value value = translate();
     const auto& wanted = target->second.dimension;
     translate.require(value, wanted, fmt::format("what the bench gives for '{}'", channel.name));
+    if (const spec::StatedNoise* noise = find_named(model_.noise, channel.name)) {
+      const spec::Expression stated{noise->name, noise->where};
+      Translator(graph_, check, stated, {})
+          .require({value.node, dimension_of(noise->sd)}, wanted, fmt::format("the noise of '{}'", noise->name));
+    }
     if (result_.system.has_units) check.finish();
     const bool plain = !wanted || wanted->none();
     const auto state = std::ranges::find(model_.states, channel.name, &spec::State::name);

@@ -67,17 +67,24 @@ constexpr std::string_view name(Verdict verdict) {
   return verdict == Verdict::agrees ? "agrees" : "disagrees";
 }
 
+/// The share of correct models that each of `Ground::spread` and `Ground::pattern` calls wrong.
+inline constexpr double run_check_level = 0.005;
+
 /// What a verdict rests on.
 enum class Ground : std::uint8_t {
   interval,  // Whether the offset's interval holds 0.
   absence,   // Disagrees: the measure is absent from many more, or fewer, bench runs than the model allows.
+  spread,    // Disagrees: the runs lie further apart than the margins and the noise allow.
+  pattern,   // Disagrees: the runs miss in a way that follows a setting, or the prediction.
+  noise,     // Undecided: it would disagree, but the bench is too short to show its noise.
   monte_carlo,  // Undecided: other draws could turn the answer over.
   few_runs,     // Undecided: too few runs have the measure.
   failures,     // Undecided: the solver failed on enough machines to matter.
   intersample,  // Undecided: whether runs have the measure depends on how an input is replayed.
 };
 
-/// One measure of the model against the bench. D is a simulated campaign's mean minus the bench's.
+/// One measure of the model against the bench. D is the mean that a simulated campaign would have logged, minus
+/// the bench's.
 struct Comparison {
   Verdict verdict = Verdict::undecided;
   Ground ground = Ground::few_runs;
@@ -90,14 +97,21 @@ struct Comparison {
   bool centred = false;
   double p_value = undefined;          // Twice the smaller share of D on one side of 0.
   double absence_p_value = undefined;  // The same for the number of runs without the measure.
+  double spread_p_value = undefined;   // The share of campaigns whose runs lie as far apart.
+  double pattern_p_value = undefined;  // The same for the plainest pattern, allowing for the number tried.
+  std::string pattern_follows;         // The setting of that pattern. Empty for the prediction.
   std::uint64_t machines = 0;          // Those with a value of D.
-  std::uint64_t machines_needed =
-      0;                        // With `Ground::monte_carlo`: about how many would settle it; 0 if unknown.
+  /// With `Ground::monte_carlo`: about how many would settle it; 0 if unknown.
+  std::uint64_t machines_needed = 0;
+  double sensor_effect = 0;  // Logged less true, in the median campaign.
+  double sensor_effect_error = 0;
   double noise = 0;             // The standard error of the bench's mean that D includes.
-  bool noise_from_log = false;  // It came from the channels' white noise, not from the runs' scatter.
+  bool noise_from_log = false;  // Most of it came from the sensor's noise, not from the runs' scatter.
   double noise_freedom = 0;     // Its degrees of freedom, as Student's t.
   double model_scatter = undefined;  // The sd from run to run of a typical machine.
   double bench_scatter = undefined;
+  double allowed_scatter = undefined;  // What the bench's would be in a typical campaign, noise included.
+  double worst_run = undefined;        // If runs are paired: the furthest that the offset of one can reach.
 };
 
 /// All measures at once.

@@ -31,6 +31,16 @@ struct BenchSide {
   std::optional<bool> adequate;  // If the measure states `within`.
 };
 
+/// What the bench's sensor was taken to do to a channel, in the median run.
+struct ChannelNoise {
+  std::string name;
+  Display display;
+  bool stated = false;
+  double sd = undefined;  // NaN if the logs are too short to show it.
+  bool coloured = false;
+  double step = 0;  // Of its rounding.
+};
+
 struct Measure {
   struct Level {
     double value = 0;
@@ -146,6 +156,7 @@ struct Setup {
 
   std::vector<Difference> differences;  // In a variant.
   std::vector<Replayed> replay;
+  std::vector<ChannelNoise> noise;
 };
 
 struct Parameter {

@@ -5,6 +5,7 @@
 
 #include "spec/external.hpp"
 #include "spec/readers.hpp"
+#include "uq/text.hpp"
 
 namespace uq::spec {
 namespace {
@@ -144,10 +145,37 @@ std::vector<LogSpan> read_fitted_spans(const Table& bench) {
   return spans;
 }
 
+StatedNoise read_noise(const Value& entry, const Model& model) {
+  if (!has_named(model.channels, entry.key())) {
+    throw InputError(entry.where(), fmt::format("'{}' is not a key of [bench.channels]", entry.key()),
+                     suggest(entry.key(), names_of(model.channels)));
+  }
+  StatedNoise noise{.name = entry.key(), .where = entry.where()};
+  if (entry.is_table()) {
+    entry.table().allow({"sd", "correlation_time"});
+    if (const auto time = entry.table().find("correlation_time")) {
+      if (model.is_static())
+        throw InputError(time->where(), "the rows of a table have no time", "leave out `correlation_time`");
+      noise.correlation_time = time->duration();
+    }
+  }
+  noise.sd = (entry.is_table() ? entry.table().at("sd") : entry).difference();
+  if (noise.sd.value < 0) {
+    throw InputError(entry.where(), fmt::format("the noise of '{}' is negative", entry.key()),
+                     "give the sd of its errors, or 0 if it has none");
+  }
+  if (noise.sd.unit.text == "%") {
+    throw InputError(entry.where(),
+                     fmt::format("the noise of '{}' is in %, which may or may not be of the reading", entry.key()),
+                     "give the sd itself, with the channel's unit or as a plain number");
+  }
+  return noise;
+}
+
 void read_bench(Experiment& experiment) {
   if (!experiment.document.find("bench")) return;
   const Table table = experiment.document.table("bench");
-  table.allow({"file", "channels", "clock", "fitted", "fitted_spans"});
+  table.allow({"file", "channels", "noise", "clock", "fitted", "fitted_spans"});
   const std::optional<Value> file = table.find("file");
   experiment.bench = Bench{.file = file ? file->path() : "",
                            .fitted = table.texts("fitted"),
@@ -157,6 +185,8 @@ void read_bench(Experiment& experiment) {
   for (const Value& entry : named_entries(table, "channels")) {
     experiment.model.channels.push_back({entry.key(), entry.expression()});
   }
+  for (const Value& entry : table.table("noise").entries())
+    experiment.model.noise.push_back(read_noise(entry, experiment.model));
 }
 
 }  // namespace

@@ -81,6 +81,14 @@ struct Measure {
   Location where;
 };
 
+/// An entry of [bench.noise].
+struct StatedNoise {
+  std::string name;             // Of a channel.
+  units::Quantity sd;           // A difference: no Celsius offset.
+  double correlation_time = 0;  // 0: the errors are independent.
+  Location where;
+};
+
 /// Where a log's time counts from: its own 0, or its first sample.
 enum class Clock { log, first_sample };
 
@@ -96,6 +104,7 @@ struct Model {
   std::vector<Mark> marks;
   std::vector<Measure> measures;
   std::vector<Signal> channels;  // [bench.channels]
+  std::vector<StatedNoise> noise;
   std::shared_ptr<const External>
       external;                        // A function that gives the states or, if there are none, values.
   std::shared_ptr<const Kinds> kinds;  // Which values are points, differences, speeds and frequencies.

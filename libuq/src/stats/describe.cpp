@@ -1,11 +1,10 @@
-// Moments and quantiles; a noise estimate from third differences; the Wasserstein-1 distance, which is the
+// Moments and quantiles; the Wasserstein-1 distance, which is the
 // area metric of Ferson, Oberkampf and Ginzburg (2008); and the fair CRPS of Ferro (2014).
 
 #include "stats/describe.hpp"
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 
 #include "results/estimates.hpp"
 
@@ -16,32 +15,6 @@ std::vector<double> without_gaps(std::span<const double> values) {
   std::vector<double> present(values.begin(), values.end());
   std::erase_if(present, [](double value) { return std::isnan(value); });
   return present;
-}
-
-double upper_median(std::vector<double>& values) {
-  const auto middle = values.begin() + static_cast<std::ptrdiff_t>(values.size() / 2);
-  std::nth_element(values.begin(), middle, values.end());
-  return *middle;
-}
-
-/// The sd that rounding gives a sensor which often repeats its reading, and otherwise moves by whole counts.
-/// A signal of only a few levels is taken to be a switch, which has none.
-double rounding_noise(std::span<const double> samples) {
-  constexpr double fewest_levels = 8;
-  double step = std::numeric_limits<double>::infinity();
-  double least = step;
-  double greatest = -step;
-  std::size_t repeats = 0;
-  for (std::size_t i = 1; i < samples.size(); ++i) {
-    const double change = std::abs(samples[i] - samples[i - 1]);
-    if (change == 0) ++repeats;
-    if (change > 0) step = std::min(step, change);
-    least = std::fmin(least, samples[i]);
-    greatest = std::fmax(greatest, samples[i]);
-  }
-  const bool counts =
-      4 * repeats > samples.size() && std::isfinite(step) && greatest - least >= fewest_levels * step;
-  return counts ? step / std::sqrt(12.0) : 0;
 }
 
 }  // namespace
@@ -91,35 +64,6 @@ double sd(std::span<const double> values) {
     ++count;
   }
   return count > 1 ? std::sqrt(squares / (count - 1)) : results::undefined;
-}
-
-double robust_sd(std::span<const double> values) {
-  constexpr double sd_per_deviation = 1.4826;  // For a normal distribution.
-  std::vector<double> deviations = without_gaps(values);
-  if (deviations.size() < 2) return results::undefined;
-  const double centre = upper_median(deviations);
-  for (double& deviation : deviations) deviation = std::abs(deviation - centre);
-  const double limit = 5 * sd_per_deviation * upper_median(deviations);
-  double squares = 0;
-  double count = 0;
-  for (const double deviation : deviations) {
-    if (deviation > limit) continue;
-    squares += deviation * deviation;
-    ++count;
-  }
-  return std::sqrt(squares / count);
-}
-
-double white_noise(std::span<const double> samples) {
-  constexpr std::size_t fewest_samples = 12;
-  constexpr double gain = 20;  // 1 + 9 + 9 + 1
-  if (samples.size() < fewest_samples) return 0;
-  std::vector<double> differences(samples.size() - 3);
-  for (std::size_t i = 0; i < differences.size(); ++i) {
-    differences[i] = (samples[i + 3] - samples[i]) - 3 * (samples[i + 2] - samples[i + 1]);
-  }
-  const double spread = robust_sd(differences);
-  return std::max(std::isfinite(spread) ? spread / std::sqrt(gain) : 0, rounding_noise(samples));
 }
 
 double area_between(std::span<const double> sorted, std::span<const double> other_sorted) {

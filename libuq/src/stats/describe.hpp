@@ -20,14 +20,6 @@ double quantile_of(std::span<const double> values, double share);
 double mean(std::span<const double> values);
 double sd(std::span<const double> values);
 
-/// The root mean square about the median, leaving out values beyond five times the median absolute
-/// deviation's estimate of it.
-double robust_sd(std::span<const double> values);
-
-/// The sd of the white noise on a sampled signal, from its third differences. These remove a smooth signal,
-/// and `robust_sd` ignores its jumps. 0 for fewer than a dozen samples.
-double white_noise(std::span<const double> samples);
-
 /// The area between the distribution functions of two sets of values.
 double area_between(std::span<const double> sorted, std::span<const double> other_sorted);
 

@@ -1,5 +1,5 @@
 // A Monte Carlo test (Barnard, 1963) of all measures at once: the rank of the bench's Mahalanobis distance
-// among simulated campaigns, with Bonferroni's bound for absences. Disagreements are grouped by their
+// among simulated campaigns, with Bonferroni's bound for the other grounds. Disagreements are grouped by their
 // conditional z-scores, which is our own heuristic.
 
 #include <Eigen/Cholesky>
@@ -9,6 +9,7 @@
 
 #include "sampling/random.hpp"
 #include "stats/verdict.hpp"
+#include "stats/describe.hpp"
 
 namespace uq::stats {
 namespace {
@@ -53,10 +54,14 @@ class SharedNoise {
   Eigen::VectorXd draw(const Judged& measure, std::size_t place) {
     const results::Comparison& comparison = measure.comparison;
     Eigen::VectorXd noise = measure.numerical * normals(own_lanes + 2 * place);
+    const double effect = mean({measure.noisy.data(), measure.noisy.data() + measure.noisy.size()});
+    if (!std::isnan(effect)) noise.array() += effect;
     if (comparison.noise == 0) return noise;
 
     Eigen::VectorXd standard = normals(own_lanes + 2 * place + 1);
-    const Eigen::VectorXd shape = comparison.noise_from_log ? measure.noisy : measure.campaigns->residuals();
+    const Eigen::VectorXd shape = comparison.noise_from_log
+                                      ? Eigen::VectorXd(measure.noisy.isNaN().select(0, measure.noisy - effect))
+                                      : measure.campaigns->residuals();
     if (shape.norm() > 0) {
       const Eigen::VectorXd weights = folded(shape);
       standard = (standard + common(comparison.noise_from_log) * weights.normalized()) / std::sqrt(2.0);
@@ -164,6 +169,7 @@ std::vector<std::vector<std::size_t>> group_facts(std::span<const Judged> measur
     const results::Comparison& second = measures[b].comparison;
     if (first.ground != second.ground) return false;
     if (first.ground == results::Ground::absence) return first.absence_p_value == second.absence_p_value;
+    if (first.ground != results::Ground::interval) return false;
     const Eigen::Index i = column_of(a);
     const Eigen::Index j = column_of(b);
     if (std::max(i, j) >= points.cols()) return false;
@@ -180,6 +186,14 @@ std::vector<std::vector<std::size_t>> group_facts(std::span<const Judged> measur
     (known == end ? facts.emplace_back() : *known).push_back(i);
   }
   return facts;
+}
+
+/// That of a disagreement which the means do not show, and otherwise 1.
+double other_p_value(const results::Comparison& comparison) {
+  using results::Ground;
+  if (comparison.ground == Ground::absence) return comparison.absence_p_value;
+  if (comparison.ground == Ground::spread) return comparison.spread_p_value;
+  return comparison.ground == Ground::pattern ? comparison.pattern_p_value : 1;
 }
 
 }  // namespace
@@ -206,12 +220,8 @@ results::Joint judge_jointly(std::span<const Judged> measures, std::uint64_t see
     }
   }
   for (const Judged& measure : measures) {
-    const bool by_absence =
-        measure.campaigns != nullptr && measure.comparison.ground == results::Ground::absence;
-    if (by_absence &&
-        measure.comparison.absence_p_value * static_cast<double>(measures.size()) < joint_level) {
+    if (measure.campaigns != nullptr && other_p_value(measure.comparison) * static_cast<double>(measures.size()) < joint_level)
       joint.verdict = results::Verdict::disagrees;
-    }
   }
   joint.facts = group_facts(measures, joint.measures, points);
   return joint;

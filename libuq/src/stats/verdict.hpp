@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "results/estimates.hpp"
+#include "stats/sensor_errors.hpp"
 
 namespace uq::stats {
 
@@ -25,32 +26,57 @@ class Campaigns {
 
   /// D before the bench's noise, one a machine. NaN if it has no value.
   [[nodiscard]] const std::vector<double>& differences() const { return differences_; }
-  /// For each bench run, the share of the model's runs that lie below it; ties count half.
-  [[nodiscard]] std::vector<double> ranks() const;
+  /// For each bench run, the share of the model's runs that lie below its `corrected` value; ties count half.
+  [[nodiscard]] std::vector<double> ranks(std::span<const double> corrected) const;
   /// Each bench run less what the model expects of it, about their mean. 0 where there is no value.
   [[nodiscard]] Eigen::VectorXd residuals() const;
 
+  /// The mean of what the sensor adds to the bench's runs, in each copy. NaN if it has no value.
+  [[nodiscard]] Eigen::ArrayXd campaign_means(const Eigen::ArrayXXd& errors) const;
+
   struct Allowances {
-    double numerical = 0;    // Differences this small count as none.
-    double white_noise = 0;  // The sd that the channels' white noise gives the bench's mean, if estimated.
-    bool random = true;      // False if nothing is drawn, so that there is no Monte Carlo error.
+    double numerical = 0;  // Differences this small count as none.
+    double below = 0;      // How much lower, and higher, D could be for other reasons.
+    double above = 0;
+    double by_run = 0;   // How much those reasons could move one run.
+    bool random = true;  // False if nothing is drawn, so that there is no Monte Carlo error.
+    bool runs_random = true;  // False if nothing is drawn afresh for each run.
   };
-  [[nodiscard]] results::Comparison judge(const Allowances& allowances) const;
+  struct Judgement {
+    results::Comparison comparison;
+    /// The copies of `SensorErrors` that the answer needs, and that it would be safer with.
+    Eigen::Index copies_needed = 0;
+    Eigen::Index copies_liked = 0;
+  };
+  /// `settings` are what paired runs differ in.
+  [[nodiscard]] Judgement judge(const Allowances& allowances, const SensorErrors& sensor = {},
+                                std::vector<Covariate> settings = {}) const;
 
  private:
+  /// The part of the bench mean's error that only the scatter of its runs shows, as Student's t.
+  struct Scatter {
+    double variance = 0;
+    double freedom = 1;
+    bool wants_copies = false;
+  };
   void add_machine(std::span<const double> model, std::span<const double> bench);
-  void add_scatter(results::Comparison& comparison, const Allowances& allowances) const;
-  [[nodiscard]] double absence_p_value() const;
+  [[nodiscard]] Eigen::Map<const Eigen::ArrayXXd> by_run() const;
+  Scatter check_runs(results::Comparison& comparison, const Allowances& allowances, const SensorErrors& sensor,
+                     std::vector<Covariate> covariates) const;
+  void check_mean(Judgement& judgement, const Allowances& allowances, const SensorErrors& sensor,
+                  const Scatter& scatter) const;
+  void check_absence(results::Comparison& comparison, const Allowances& allowances,
+                     const SensorErrors& sensor) const;
 
   Eigen::VectorXd bench_;
   std::vector<bool> unrecorded_;
   bool paired_;
   std::size_t runs_ = 0;  // Of each machine.
   std::vector<double> differences_;
+  std::vector<double> by_run_;    // Model less bench, bench runs by the first machines.
   std::vector<double> scatters_;  // The sd over their runs of the first machines.
-  // For each bench run: the model's runs compared with it, how many lay below, and by how much in all.
+  // For each bench run: the model's runs compared with it, and by how much they fell short in all.
   Eigen::ArrayXd compared_;
-  Eigen::ArrayXd below_;
   Eigen::ArrayXd shortfall_;
   std::vector<double> by_absences_;  // Machines by how many of their runs lack the measure.
   std::uint64_t failed_ = 0;
@@ -62,7 +88,7 @@ struct Judged {
   results::Comparison comparison;
   double numerical = 0;  // These two as in its `Allowances`.
   bool random = true;
-  Eigen::VectorXd noisy;  // What each noisy copy of the logs did to the bench's mean, if there were any.
+  Eigen::ArrayXd noisy;  // What the sensor added to the bench's mean in each copy, if there were any.
 };
 
 /// The rank of the bench's Mahalanobis distance among the simulated campaigns, and which disagreements are

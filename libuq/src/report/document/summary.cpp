@@ -45,7 +45,7 @@ void add_comparison(Json& measure, const results::Comparison& comparison) {
   using results::Ground;
   static const std::map<Ground, const char*> grounds{
       {Ground::interval, "interval"}, {Ground::absence, "absence"},   {Ground::monte_carlo, "monte_carlo"},
-      {Ground::few_runs, "few_runs"}, {Ground::failures, "failures"}, {Ground::intersample, "intersample"}};
+      {Ground::few_runs, "few_runs"}, {Ground::failures, "failures"}, {Ground::intersample, "intersample"}, {Ground::spread, "spread"}, {Ground::pattern, "pattern"}, {Ground::noise, "noise"}};
   measure["verdict"] = name(comparison.verdict);
   measure["ground"] = grounds.at(comparison.ground);
   measure["centred"] = comparison.centred;
@@ -57,9 +57,14 @@ void add_comparison(Json& measure, const results::Comparison& comparison) {
   measure["offset_error"] = comparison.offset_error;
   measure["p_value"] = comparison.p_value;
   measure["absence_p_value"] = comparison.absence_p_value;
+  measure["spread_p_value"] = comparison.spread_p_value;
+  measure["pattern_p_value"] = comparison.pattern_p_value;
+  if (!comparison.pattern_follows.empty()) measure["pattern_follows"] = comparison.pattern_follows;
+  if (!std::isnan(comparison.worst_run)) measure["worst_run"] = comparison.worst_run;
+  measure["sensor_effect"] = comparison.sensor_effect;
   if (comparison.machines_needed > 0) measure["machines_needed"] = comparison.machines_needed;
   measure["noise"] = {{"sd", comparison.noise}, {"from", comparison.noise_from_log ? "channels" : "scatter"}};
-  measure["scatter"] = {{"model", comparison.model_scatter}, {"bench", comparison.bench_scatter}};
+  measure["scatter"] = {{"model", comparison.model_scatter}, {"bench", comparison.bench_scatter}, {"allowed", comparison.allowed_scatter}};
 }
 
 void add_misfit(Json& setup, const results::SetupMisfit& misfit) {

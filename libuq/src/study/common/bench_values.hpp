@@ -11,6 +11,7 @@ namespace uq::study {
 struct IntersampleShift {
   double low = 0;
   double high = 0;
+  double by_run = 0;  // The rms of how much more, or less, they would change single runs.
   bool changes_absence = false;  // Under some way, other runs have the measure.
 };
 
@@ -20,9 +21,6 @@ struct BenchValues {
   bool follows_rows = false;  // Whether a drawn or swept parameter changes it.
   Eigen::MatrixXd values;     // Runs by grid points; one column unless it follows a sweep.
   std::vector<bool> unrecorded;
-  Eigen::VectorXd noisy;   // What noisy copies of the logs did to the mean offset. Empty with several runs.
-  double white_noise = 0;  // The sd of that.
-  double interpolation_error = 0;  // Of the mean, from the space between samples; 0 if noise hides it.
   IntersampleShift intersample;    // Left to `cover_intersample`.
 };
 

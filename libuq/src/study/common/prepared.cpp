@@ -180,6 +180,7 @@ Prepared::Prepared(const spec::Experiment& experiment, const spec::Setup& setup,
 const spec::Model& Prepared::model() const { return parts_->model; }
 const spec::Setup& Prepared::setup() const { return parts_->setup; }
 const spec::Ensemble& Prepared::ensemble() const { return parts_->ensemble; }
+const ensemble::Request& Prepared::request() const { return parts_->request; }
 const sampling::Sampler& Prepared::sampler() const { return parts_->sampler; }
 const ensemble::Simulator& Prepared::simulator() const { return parts_->simulator; }
 const ensemble::Recorded* Prepared::recorded() const {
@@ -221,8 +222,10 @@ bool Prepared::paired() const {
   return parts_->settings.any_measured() || !setup().replay.empty() || parts_->durations.size() > 1;
 }
 
-bool Prepared::runs_differ() const {
-  return paired() || simulator().checked().has_noise ||
+bool Prepared::runs_differ() const { return paired() || runs_random(); }
+
+bool Prepared::runs_random() const {
+  return simulator().checked().has_noise ||
          std::ranges::any_of(sampler().variables(), &sampling::Variable::per_run);
 }
 
@@ -370,12 +373,6 @@ std::vector<ensemble::Outputs> Prepared::measure_bench(const RunOptions& wanted)
   for (std::size_t run = 0; run < bench_runs().size(); ++run)
     outputs.push_back(measure_bench(run, nominal(), wanted));
   return outputs;
-}
-
-ensemble::Rows Prepared::settings_from(std::span<const bench::Recording> logs, std::uint32_t run) const {
-  ensemble::Rows rows = nominal(std::ssize(logs), run);
-  rows.values = parts_->settings.measured_on(parts_->nominal, logs, recorded_options());
-  return rows;
 }
 
 Extras requirement_measures(const spec::Experiment& experiment) {

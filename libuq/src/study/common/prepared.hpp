@@ -53,6 +53,7 @@ class Prepared {
   [[nodiscard]] const spec::Model& model() const;
   [[nodiscard]] const spec::Setup& setup() const;
   [[nodiscard]] const spec::Ensemble& ensemble() const;
+  [[nodiscard]] const ensemble::Request& request() const;
   [[nodiscard]] const sampling::Sampler& sampler() const;
   [[nodiscard]] const ensemble::Simulator& simulator() const;
   /// Null if the setup has no bench runs.
@@ -78,6 +79,8 @@ class Prepared {
   [[nodiscard]] bool paired() const;
   /// Whether two runs of one machine can differ at all.
   [[nodiscard]] bool runs_differ() const;
+  /// Whether they differ by chance.
+  [[nodiscard]] bool runs_random() const;
   /// Whether anything is drawn, be it a parameter or `noise`.
   [[nodiscard]] bool random() const;
   [[nodiscard]] double duration(std::uint32_t run = 0) const;
@@ -117,13 +120,12 @@ class Prepared {
   /// Every bench run at the nominal parameters: one `Outputs` of one row each.
   [[nodiscard]] std::vector<ensemble::Outputs> measure_bench(const RunOptions& wanted = {}) const;
 
-  /// Nominal rows, one for each of `logs`, with the measured settings that those logs give.
-  [[nodiscard]] ensemble::Rows settings_from(std::span<const bench::Recording> logs, std::uint32_t run) const;
+  /// What the simulator needs to repeat a bench run.
+  [[nodiscard]] ensemble::RunOptions run_options(const RunOptions& wanted, std::uint32_t run) const;
   [[nodiscard]] ensemble::RecordedOptions recorded_options(const RunOptions& wanted = {}) const;
 
  private:
   struct Parts;
-  [[nodiscard]] ensemble::RunOptions run_options(const RunOptions& wanted, std::uint32_t run) const;
 
   std::shared_ptr<const Parts> parts_;
   double tolerance_ = 0;

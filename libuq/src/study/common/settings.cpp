@@ -32,16 +32,22 @@ spec::Model with_fixed_settings(spec::Model model, const std::vector<spec::Setti
   return model;
 }
 
-spec::Model measuring_settings(const spec::Model& model, const std::vector<spec::Setting>& settings) {
-  std::vector<spec::Measure> added;
-  std::vector<spec::Expression> measured;
+std::vector<spec::Measure> setting_measures(const spec::Model& model, const std::vector<spec::Setting>& settings) {
+  std::vector<spec::Measure> measures;
   for (const spec::Setting& setting : settings) {
     if (!setting.measured) continue;
-    added.push_back({.name = spec::hidden_name("setting", setting.name),
-                     .is = measured.emplace_back(*setting.measured),
-                     .unit = model.nominal(setting.name).unit,
-                     .where = setting.where});
+    measures.push_back({.name = spec::hidden_name("setting", setting.name),
+                        .is = *setting.measured,
+                        .unit = model.nominal(setting.name).unit,
+                        .where = setting.where});
   }
+  return measures;
+}
+
+spec::Model measuring_settings(const spec::Model& model, const std::vector<spec::Setting>& settings) {
+  const std::vector<spec::Measure> added = setting_measures(model, settings);
+  std::vector<spec::Expression> measured(added.size());
+  std::ranges::transform(added, measured.begin(), &spec::Measure::is);
   spec::Model measuring = model::without_idle_measures(model, measured);
   measuring.measures.insert(measuring.measures.end(), added.begin(), added.end());
   return measuring;
@@ -117,7 +123,6 @@ void Settings::apply(ensemble::Rows& rows, std::span<const bench::Recording> run
 Eigen::MatrixXd Settings::measured_on(const ensemble::Rows& row, std::span<const bench::Recording> logs,
                                       const ensemble::RecordedOptions& options) const {
   Eigen::MatrixXd values = row.values.replicate(std::ssize(logs), 1);
-  if (measured_.empty()) return values;
   const auto outputs = recorded_->measure(logs, row, options);
   for (Eigen::Index log = 0; log < values.rows(); ++log) {
     const Eigen::MatrixXd& measures = outputs[log].measures;

@@ -16,6 +16,9 @@ std::vector<spec::Setting> settings_of(const spec::Model& model, const spec::Set
 /// The model with the settings that are quantities in place of its parameters' values.
 spec::Model with_fixed_settings(spec::Model model, const std::vector<spec::Setting>& settings);
 
+/// The settings that are expressions, as measures.
+std::vector<spec::Measure> setting_measures(const spec::Model& model, const std::vector<spec::Setting>& settings);
+
 /// The model with no measures but the settings that are expressions, last and in order, and those they name.
 spec::Model measuring_settings(const spec::Model& model, const std::vector<spec::Setting>& settings);
 
@@ -35,11 +38,11 @@ class Settings {
   void apply(ensemble::Rows& rows, std::span<const bench::Recording> runs,
              const ensemble::RecordedOptions& options) const;
 
+ private:
   /// Copies of the one row, each with the measured settings that one of `logs` gives.
   [[nodiscard]] Eigen::MatrixXd measured_on(const ensemble::Rows& row, std::span<const bench::Recording> logs,
                                             const ensemble::RecordedOptions& options) const;
 
- private:
   std::vector<std::pair<Eigen::Index, double>> fixed_;  // By column.
   std::vector<Eigen::Index> measured_;                  // Columns
   std::optional<ensemble::Recorded> recorded_;

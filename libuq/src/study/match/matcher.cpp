@@ -5,7 +5,8 @@
 
 #include "base/parallel.hpp"
 #include "model/derived.hpp"
-#include "study/common/bench_values.hpp"
+#include "stats/describe.hpp"
+#include "study/sensor/sensor.hpp"
 
 namespace uq::study {
 namespace {
@@ -179,12 +180,6 @@ results::Display Matcher::display_of(std::size_t match) const {
 Eigen::VectorXd Matcher::measure_noise() const {
   Eigen::VectorXd noise = Eigen::VectorXd::Zero(std::ssize(targets_));
   if (parts_.empty() || parts_.back().kind != MatchKind::measure) return noise;
-  const std::vector<BenchValues> all = study::bench_values(prepared_);
-  for (const std::size_t match : parts_.back().block.channels) {
-    const auto listed =
-        std::ranges::find(prepared_.measures(), targets_[match].column) - prepared_.measures().begin();
-    noise(static_cast<Eigen::Index>(match)) = all[listed].white_noise * std::sqrt(nominal_.rows());
-  }
   return noise;
 }
 

@@ -6,7 +6,6 @@
 #include "base/parallel.hpp"
 #include "stats/describe.hpp"
 #include "stats/shares.hpp"
-#include "study/validate/intersample_cover.hpp"
 
 namespace uq::study {
 namespace {
@@ -22,7 +21,7 @@ bool within_range(double value, double low, double high, double allowance) {
 }
 
 /// Where simulated runs were set up after bench runs, each bench run is scored against its own counterparts.
-void score_run_by_run(results::BenchSide& side, std::span<const double> rows, std::size_t runs,
+void score_run_by_run(results::BenchSide& side, std::span<const double> values, std::span<const double> rows, std::size_t runs,
                       double allowance) {
   constexpr std::size_t enough_machines = 2000;
   std::vector<double> scores;
@@ -32,12 +31,31 @@ void score_run_by_run(results::BenchSide& side, std::span<const double> rows, st
     for (std::size_t row = run; row < rows.size() && own.size() < enough_machines; row += runs)
       own.push_back(rows[row]);
     own = stats::sorted_values(own);
-    const double value = side.values[run];
+    const double value = values[run];
     if (within_range(value, stats::quantile(own, 0.025), stats::quantile(own, 0.975), allowance))
       ++side.inside;
     scores.push_back(stats::fair_crps(own, static_cast<double>(own.size()), {&value, 1}));
   }
   side.crps = stats::mean(scores);
+}
+
+/// The bench's values, less what the sensor typically adds to each. Noise alone moves none, so a median that
+/// chance could give counts as 0.
+std::vector<double> without_sensor_effect(std::vector<double> values, const stats::SensorErrors& sensor) {
+  for (Eigen::Index run = 0; run < sensor.truth.rows(); ++run) {
+    const Eigen::ArrayXd errors = sensor.logged.row(run) - sensor.predicted.row(run);
+    const std::span<const double> own(errors.data(), errors.size());
+    const double effect = stats::quantile_of(own, 0.5);
+    if (std::abs(effect) * std::sqrt(errors.size()) > 3 * stats::sd(own)) values[run] -= effect;
+  }
+  return values;
+}
+
+bool is_adequate(const results::Comparison& comparison, double within) {
+  using enum results::Ground;
+  const results::Ground ground = comparison.ground;
+  return comparison.low >= -within && comparison.high <= within && !(comparison.worst_run > within) &&
+         ground != absence && ground != intersample && ground != failures;
 }
 
 }  // namespace
@@ -111,20 +129,54 @@ results::Share Accumulator::machine_share(std::uint64_t count) const {
   return plan_.prepared.random() ? stats::share(count, machines_) : stats::exact_share(count, machines_);
 }
 
-double Accumulator::numerical_allowance(std::size_t index, const results::Measure& measure) const {
-  const double size = std::isfinite(measure.model.median) ? std::abs(measure.model.median) : 0;
-  return std::fmax(2 * measure.numerical_error, plan_.prepared.ensemble().tolerance * size) +
-         plan_.bench[index].interpolation_error;
+const stats::SensorErrors& Accumulator::sensor_errors(std::size_t index) const {
+  return plan_.sensor->at(point_.value()).measures[plan_.prepared.measures()[index]];
 }
 
-results::BenchSide Accumulator::bench_side(std::size_t index, const results::Measure& measure) const {
+stats::Campaigns::Allowances Accumulator::allowances(std::size_t index, const results::Measure& measure) const {
+  const Prepared& prepared = plan_.prepared;
+  const double size = std::isfinite(measure.model.median) ? std::abs(measure.model.median) : 0;
+  const double numerical = std::max({std::fmax(2 * measure.numerical_error, prepared.ensemble().tolerance * size),
+                                     sensor_errors(index).numerical});
+  const IntersampleShift& shift = plan_.bench[index].intersample;
+  const Eigen::ArrayXd bench = bench_at_point(index);
+  const bool counts = !measure.levels.empty() && !(bench > bench.floor()).any();
+  return {.numerical = counts ? 0 : numerical,
+          .below = -shift.low,
+          .above = shift.high,
+          .by_run = shift.by_run,
+          .random = prepared.random(),
+          .runs_random = prepared.runs_random()};
+}
+
+/// Goes on making copies of the campaign for as long as more could change a verdict.
+void Accumulator::judge(std::vector<results::Measure>& measures, int threads) const {
+  using Judgement = stats::Campaigns::Judgement;
+  if (!point_ || plan_.sensor == nullptr) return;
+  plan_.sensor->at(*point_);
+  std::vector<Judgement> judged(measures.size());
+  const auto most = [&](Eigen::Index Judgement::* wanted) { return std::ranges::max(judged, {}, wanted).*wanted; };
+  for (bool again = true; again; again = plan_.sensor->grow(most(&Judgement::copies_needed), most(&Judgement::copies_liked))) {
+    parallel_for(measures.size(), threads, [&](std::size_t i) {
+      if (const auto& campaigns = entries_[i].campaigns)
+        judged[i] = campaigns->judge(allowances(i, measures[i]), sensor_errors(i), plan_.sensor->settings());
+    });
+  }
+  parallel_for(measures.size(), threads, [&](std::size_t i) {
+    if (entries_[i].campaigns) measures[i].bench = bench_side(i, measures[i], std::move(judged[i].comparison));
+  });
+}
+
+results::BenchSide Accumulator::bench_side(std::size_t index, const results::Measure& measure,
+                                           results::Comparison comparison) const {
   const Prepared& prepared = plan_.prepared;
   const BenchValues& bench = plan_.bench[index];
   const stats::Campaigns& campaigns = *entries_[index].campaigns;
   const Eigen::VectorXd values = bench_at_point(index);
   results::BenchSide side{
-      .values = {values.begin(), values.end()}, .unrecorded = bench.unrecorded, .ranks = campaigns.ranks()};
-  const std::vector<double> sorted = stats::sorted_values(side.values);
+      .values = {values.begin(), values.end()}, .unrecorded = bench.unrecorded};
+  const std::vector<double> corrected = without_sensor_effect(side.values, sensor_errors(index));
+  const std::vector<double> sorted = stats::sorted_values(corrected);
   side.count = sorted.size();
   side.mean = stats::mean(side.values);
   side.sd = stats::sd(side.values);
@@ -132,24 +184,22 @@ results::BenchSide Accumulator::bench_side(std::size_t index, const results::Mea
   side.absent = stats::share(recorded - side.count, recorded);
 
   const results::Spread& model = measure.model;
-  const double allowance = numerical_allowance(index, measure);
+  const double allowance = allowances(index, measure).numerical;
+  side.ranks = campaigns.ranks(corrected);
   side.area = stats::area_between(model.quantiles, sorted);
   if (prepared.paired()) {
-    score_run_by_run(side, kept(index), prepared.runs(), allowance);
+    score_run_by_run(side, corrected, kept(index), prepared.runs(), allowance);
   } else {
     side.crps = stats::fair_crps(model.quantiles, static_cast<double>(model.count) / prepared.runs(), sorted);
     side.inside = std::ranges::count_if(
         sorted, [&](double value) { return within_range(value, model.low, model.high, allowance); });
   }
-  side.comparison =
-      judge_over_ways(campaigns, {allowance, bench.white_noise, prepared.random()}, bench.intersample);
-  if (measure.within) {
-    const results::Comparison& comparison = side.comparison;
-    side.adequate = comparison.low >= -*measure.within && comparison.high <= *measure.within &&
-                    comparison.ground != results::Ground::absence &&
-                    comparison.ground != results::Ground::intersample &&
-                    comparison.ground != results::Ground::failures;
+  if (bench.intersample.changes_absence && comparison.ground == results::Ground::absence) {
+    comparison.verdict = results::Verdict::undecided;
+    comparison.ground = results::Ground::intersample;
   }
+  if (measure.within) side.adequate = is_adequate(comparison, *measure.within);
+  side.comparison = std::move(comparison);
   return side;
 }
 
@@ -176,16 +226,16 @@ results::Measure Accumulator::measure(std::size_t index, bool in_full) {
     if (measure.yes_or_no) counts.insert({{0, 0}, {1, 0}});
     for (const auto& [value, count] : counts) measure.levels.push_back({value, machine_share(count)});
   }
-  if (entry.campaigns) measure.bench = bench_side(index, measure);
-  if (!in_full) measure.model.quantiles = std::vector<double>();
   return measure;
 }
 
 std::vector<results::Measure> Accumulator::measures(bool in_full) {
   std::vector<results::Measure> all(entries_.size());
   constexpr std::uint64_t worth_threads = 1000;  // Machines
-  parallel_for(all.size(), in_full && machines_ > worth_threads ? plan_.threads : 1,
-               [&](std::size_t i) { all[i] = measure(i, in_full); });
+  const int threads = in_full && machines_ > worth_threads ? plan_.threads : 1;
+  parallel_for(all.size(), threads, [&](std::size_t i) { all[i] = measure(i, in_full); });
+  judge(all, threads);
+  for (std::size_t i = 0; i < all.size() && !in_full; ++i) all[i].model.quantiles = std::vector<double>();
   return all;
 }
 
@@ -195,12 +245,13 @@ std::optional<results::Joint> Accumulator::joint(const std::vector<results::Meas
   std::vector<stats::Judged> judged(measures.size());
   for (std::size_t i = 0; i < measures.size(); ++i) {
     if (!measures[i].bench) continue;
-    const IntersampleShift& shift = plan_.bench[i].intersample;
-    judged[i] = {.campaigns = &*entries_[i].campaigns,
+    const stats::Campaigns& campaigns = entries_[i].campaigns.value();
+    const stats::Campaigns::Allowances allowed = allowances(i, measures[i]);
+    judged[i] = {.campaigns = &campaigns,
                  .comparison = measures[i].bench->comparison,
-                 .numerical = numerical_allowance(i, measures[i]) + std::max(-shift.low, shift.high),
-                 .random = plan_.prepared.random(),
-                 .noisy = plan_.bench[i].noisy};
+                 .numerical = allowed.numerical + std::max(allowed.below, allowed.above),
+                 .random = allowed.random,
+                 .noisy = campaigns.campaign_means(sensor_errors(i).logged - sensor_errors(i).predicted)};
   }
   return stats::judge_jointly(judged, plan_.prepared.ensemble().seed);
 }

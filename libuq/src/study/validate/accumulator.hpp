@@ -9,6 +9,7 @@
 #include "stats/tally.hpp"
 #include "stats/verdict.hpp"
 #include "study/validate/batches.hpp"
+#include "study/validate/sensor_copies.hpp"
 
 namespace uq::study {
 
@@ -17,6 +18,7 @@ struct AccumulatorPlan {
   const Prepared& prepared;
   const std::vector<BenchValues>& bench;
   const ensemble::Accuracy& accuracy;
+  SensorCopies* sensor = nullptr;  // If the bench recorded any measure.
   std::size_t most_kept = 0;            // Values of each measure.
   std::uint64_t compared_machines = 0;  // Verdicts rest on the first so many.
   int threads = 0;
@@ -63,9 +65,12 @@ class Accumulator {
   };
   [[nodiscard]] results::Share machine_share(std::uint64_t count) const;
   [[nodiscard]] results::Measure measure(std::size_t index, bool in_full);
-  [[nodiscard]] results::BenchSide bench_side(std::size_t index, const results::Measure& measure) const;
+  void judge(std::vector<results::Measure>& measures, int threads) const;
+  [[nodiscard]] results::BenchSide bench_side(std::size_t index, const results::Measure& measure,
+                                              results::Comparison comparison) const;
   [[nodiscard]] Eigen::VectorXd bench_at_point(std::size_t index) const;
-  [[nodiscard]] double numerical_allowance(std::size_t index, const results::Measure& measure) const;
+  [[nodiscard]] const stats::SensorErrors& sensor_errors(std::size_t index) const;
+  [[nodiscard]] stats::Campaigns::Allowances allowances(std::size_t index, const results::Measure& measure) const;
 
   const AccumulatorPlan& plan_;
   std::optional<std::size_t> point_;

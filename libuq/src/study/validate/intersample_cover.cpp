@@ -43,12 +43,14 @@ std::vector<BothMeasures> first_machines(const Prepared& prepared, double tolera
 }
 
 void reach_for(IntersampleShift& shift, const BothMeasures& own, const BothMeasures& other,
-               Eigen::Index column) {
+               Eigen::Index column, Eigen::Index runs) {
   const Eigen::ArrayXd changes =
       (other.model.col(column) - other.bench.col(column)) - (own.model.col(column) - own.bench.col(column));
   const double change = stats::mean({changes.data(), static_cast<std::size_t>(changes.size())});
   shift.low = std::fmin(shift.low, change);
   shift.high = std::fmax(shift.high, change);
+  const Eigen::ArrayXd by_run = changes.reshaped(changes.size() / runs, runs).colwise().mean();
+  shift.by_run = std::fmax(shift.by_run, stats::sd({by_run.data(), static_cast<std::size_t>(runs)}));
   shift.changes_absence = shift.changes_absence ||
                           (own.model.col(column).isNaN() != other.model.col(column).isNaN()).any() ||
                           (own.bench.col(column).isNaN() != other.bench.col(column).isNaN()).any();
@@ -71,33 +73,15 @@ void cover_intersample(std::vector<BenchValues>& bench, const spec::Experiment& 
           first_machines(Prepared(experiment, setup, options), prepared.tolerance());
       for (std::size_t i = 0; i < bench.size(); ++i) {
         for (std::size_t point = 0; point < own.size(); ++point)
-          reach_for(shifts[i], own[point], other[point], static_cast<Eigen::Index>(prepared.measures()[i]));
+          reach_for(shifts[i], own[point], other[point], static_cast<Eigen::Index>(prepared.measures()[i]), std::ssize(prepared.bench_runs()));
       }
     }
     for (std::size_t i = 0; i < bench.size(); ++i) {
       IntersampleShift& sum = bench[i].intersample;
-      sum = {sum.low + shifts[i].low, sum.high + shifts[i].high,
+      sum = {sum.low + shifts[i].low, sum.high + shifts[i].high, sum.by_run + shifts[i].by_run,
              sum.changes_absence || shifts[i].changes_absence};
     }
   }
-}
-
-results::Comparison judge_over_ways(const stats::Campaigns& campaigns,
-                                    stats::Campaigns::Allowances allowances, const IntersampleShift& shift) {
-  results::Comparison comparison = campaigns.judge(allowances);
-  if (const double towards_zero = comparison.offset > 0 ? -shift.low : shift.high; towards_zero > 0) {
-    allowances.numerical += towards_zero;
-    comparison = campaigns.judge(allowances);
-  }
-  comparison.low += shift.low;
-  comparison.inner_low += shift.low;
-  comparison.high += shift.high;
-  comparison.inner_high += shift.high;
-  if (shift.changes_absence && comparison.ground == results::Ground::absence) {
-    comparison.verdict = results::Verdict::undecided;
-    comparison.ground = results::Ground::intersample;
-  }
-  return comparison;
 }
 
 }  // namespace uq::study

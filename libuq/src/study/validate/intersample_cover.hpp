@@ -1,6 +1,5 @@
 #pragma once
 
-#include "stats/verdict.hpp"
 #include "study/common/bench_values.hpp"
 
 // Verdicts that hold for every way in which an input may have moved between its samples.
@@ -9,9 +8,5 @@ namespace uq::study {
 /// Fills in the `intersample` of each of the setup's measures.
 void cover_intersample(std::vector<BenchValues>& bench, const spec::Experiment& experiment,
                        const Prepared& prepared, const Options& options);
-
-/// The verdict whose interval is the union of those under each way.
-results::Comparison judge_over_ways(const stats::Campaigns& campaigns,
-                                    stats::Campaigns::Allowances allowances, const IntersampleShift& shift);
 
 }  // namespace uq::study

@@ -205,12 +205,15 @@ SetupRun run_setup(SetupJob& job, results::Timing& timing) {
   std::vector<BenchValues> bench = measuring.get();
   cover_intersample(bench, *job.experiment, prepared,
                     {.threads = job.threads, .progress = {.cancel = job.progress.cancel}});
+  std::optional<SensorCopies> sensor;
+  if (std::ranges::any_of(bench, &BenchValues::recorded)) sensor.emplace(prepared, job.threads);
   timing.bench += watch.lap();
 
   const std::size_t most_kept = job.most_kept / std::max<std::size_t>(bench.size(), 1);
   const AccumulatorPlan plan{.prepared = prepared,
                              .bench = bench,
                              .accuracy = accuracy,
+                             .sensor = sensor ? &*sensor : nullptr,
                              .most_kept = most_kept,
                              .compared_machines = std::clamp<std::uint64_t>(most_kept, 100'000, 1'000'000),
                              .threads = job.threads};
@@ -242,6 +245,7 @@ SetupRun run_setup(SetupJob& job, results::Timing& timing) {
   watch.lap();
   result.measures = accumulator.measures(true);
   add_marks(result.measures, prepared.model());
+  if (sensor) result.noise = sensor->noise();
   result.failures = failures.explained();
   result.sweep = std::move(grid.sweep);
   requirements.finish(result);

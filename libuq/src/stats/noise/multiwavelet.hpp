@@ -1,0 +1,22 @@
+#pragma once
+
+#include <Eigen/Core>
+#include <span>
+#include <vector>
+
+namespace uq::stats {
+
+/// What some series hold in one octave of frequency. White noise has its own variance in every coefficient.
+struct Details {
+  static constexpr Eigen::Index a_block = 4;  // Coefficients, in each block but the last.
+  Eigen::MatrixXd values;                     // Coefficients by series, in the order of time.
+  /// Around each coefficient: the mean square of the first series, and of its change from sample to sample.
+  Eigen::ArrayXd size;
+  Eigen::ArrayXd slope;
+};
+
+/// The octaves of the columns of `series`, fastest first. None has anything of a cubic in `times`, however
+/// uneven they are. Under seven samples only lower degrees are taken out, and under three there is no octave.
+std::vector<Details> multiwavelet_details(std::span<const double> times, const Eigen::MatrixXd& series);
+
+}  // namespace uq::stats
