@@ -10,8 +10,9 @@
 namespace uq::ensemble {
 namespace {
 
-std::vector<double> without_jitter(std::vector<double> times, double period) {
-  remove_jitter(times, period);
+std::vector<double> without_jitter(std::vector<double> times, double period,
+                                   bench::Sampled sampled = bench::Sampled::on_ticks_if_near) {
+  remove_jitter(times, {&period, 1}, sampled);
   return times;
 }
 
@@ -21,7 +22,7 @@ std::vector<double> stamps_every(double interval, double first, int count) {
   return times;
 }
 
-TEST_CASE("Each tick is replayed its own sample, and is matched with it, whatever the jitter") {
+TEST_CASE("Each tick is replayed its own sample, and is matched with it, whatever the jitter or drift") {
   // Row k logs k, so `slips` stays 0 only if tick k sees row k.
   const spec::Model model = test::model_of(R"toml(
 states.x = { rate = "0" }
@@ -33,12 +34,13 @@ bench.channels = { u = "row", count = "row + 1" }
   const Request request{.probes = {{"count"}}, .replay = {{"u", {Intersample::held}}}};
   const Simulator simulator(model, request);
   sampling::Stream random{1, "jitter"};
-  for (const double sd : {0.0, 3e-8, 2e-5, 1.5e-4}) {
+  for (const auto& [sd, drift] :
+       {std::pair{0.0, 0.0}, {3e-8, 0}, {2e-5, 0}, {1.5e-4, 0}, {0, 1e-4}, {2e-5, 5e-3}, {1e-4, -4e-3}}) {
     for (const double uptime : {0.0, 9000.1}) {
-      CAPTURE(sd, uptime);
-      bench::Recording log{.name = "run", .channels = {{"row"}}};
+      CAPTURE(sd, drift, uptime);
+      bench::Recording log{.name = "run", .channels = {{"row"}}, .sampled = bench::Sampled::on_ticks_if_near};
       for (int row = 0; row < 300; ++row) {
-        log.time.push_back(uptime + row * 0.002 + sd * random.normal());
+        log.time.push_back(uptime + row * 0.002 * (1 + drift) + sd * random.normal());
         log.channels[0].values.push_back(row);
       }
       const Recorded recorded(model, request, {&log, 1});
@@ -72,14 +74,22 @@ bench.channels.)toml" + channel + " = 'logged'"));
 
 TEST_CASE("A log that was not taken on the ticks keeps its stamps") {
   for (const std::vector<double>& times : {stamps_every(1.37, 0, 200), stamps_every(1, 0.2, 200),
-                                           stamps_every(1.01, 0, 200), std::vector{0.0, 0.96, 1.96, 2.96}})
+                                           stamps_every(1.02, 0, 200), std::vector{0.0, 0.96, 1.96, 2.96}})
     CHECK(without_jitter(times, 1) == times);
 }
 
-TEST_CASE("Of a log that is quicker than the ticks, only the samples of ticks move") {
-  const std::vector<double> times = stamps_every(0.25, 1e-6, 9);
-  const std::vector<double> moved = without_jitter(times, 1);
-  for (std::size_t i = 0; i < times.size(); ++i) CHECK(moved[i] == (i % 4 == 0 ? 0.25 * i : times[i]));
+TEST_CASE("A log that is quicker than the ticks is put on even parts of them") {
+  CHECK(without_jitter(stamps_every(0.25, 1e-6, 9), 1) == stamps_every(0.25, 0, 9));
+  CHECK(without_jitter(stamps_every(0.2505, 0, 2000), 1) == stamps_every(0.25, 0, 2000));
+}
+
+TEST_CASE("Scattered stamps move only once that is settled, and what is stated is obeyed") {
+  using enum bench::Sampled;
+  const std::vector<double> drifting = stamps_every(1.001, 0, 200);
+  CHECK(without_jitter(drifting, 1, unknown) == drifting);
+  CHECK(without_jitter({0, 1.0001, 2}, 1, unknown) == std::vector{0.0, 1.0, 2.0});
+  CHECK(without_jitter({0, 1.0001, 2}, 1, at_stamps) == std::vector{0.0, 1.0001, 2.0});
+  CHECK(without_jitter({0, 0.96, 2.1, 2.96}, 1, on_ticks) == stamps_every(1, 0, 4));
 }
 
 TEST_CASE("A stamp that is most of a tick late stays with its own tick") {

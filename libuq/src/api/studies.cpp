@@ -46,7 +46,7 @@ std::map<std::string, Estimate> by_name(const std::vector<std::string>& names,
 
 CalibrationResult calibrate(const Experiment& experiment, const Options& options) {
   api::Session session("calibrate", experiment, options);
-  results::Calibration found = study::calibrate(session.experiment, options);
+  results::Calibration found = study::calibrate(study::ready_to_fit(session.experiment, options), options);
   CalibrationResult result{{},
                            found.converged,
                            {},

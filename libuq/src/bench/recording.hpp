@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
@@ -16,6 +17,20 @@ struct Channel {
   double offset = 0;                // What was added to make it SI: 273.15 for a log in Celsius.
 };
 
+/// When a log's rows were sampled, in a model that has ticks. A file can state the first two.
+enum class Sampled : std::uint8_t {
+  on_ticks,
+  at_stamps,
+  on_ticks_if_near,  // On the ticks if its stamps scatter about them.
+  unknown,           // On the ticks only if that hardly moves a stamp.
+};
+
+/// Another of the bench's logs that has the same numbers.
+struct Copy {
+  std::string name;
+  double later = 0;  // By how much its time is ahead, in seconds.
+};
+
 /// One run of a rig.
 struct Recording {
   std::string name;
@@ -24,13 +39,17 @@ struct Recording {
   std::string source;       // The log's file name, if known.
   std::string source_hash;  // Its SHA-256, in hex.
   std::string table;        // If it is one row of a static model's table: that table's name.
-  std::vector<std::string>
-      copies;  // Once a setup has chosen it: the bench's other logs with the same numbers.
+  // These two are set once a setup has chosen it.
+  std::vector<Copy> copies;
+  Sampled sampled = Sampled::unknown;
 
   /// The name by which the bench knows it.
   [[nodiscard]] const std::string& stored_name() const { return table.empty() ? name : table; }
-  [[nodiscard]] bool goes_by(const std::string& other) const {
-    return other == name || other == stored_name() || std::ranges::count(copies, other) > 0;
+  /// If `other` names this log or a copy of it: by how much that one's time is ahead.
+  [[nodiscard]] std::optional<double> time_ahead_in(const std::string& other) const {
+    if (other == name || other == stored_name()) return 0;
+    const auto copy = std::ranges::find(copies, other, &Copy::name);
+    return copy == copies.end() ? std::nullopt : std::optional(copy->later);
   }
 
   /// Every `stride`th sample from number `phase`, and both ends.

@@ -3,6 +3,7 @@
 #include <span>
 #include <vector>
 
+#include "bench/recording.hpp"
 #include "spec/model.hpp"
 
 namespace uq::ensemble {
@@ -12,8 +13,8 @@ namespace uq::ensemble {
 /// slip.
 std::vector<double> tick_periods(const spec::Model& model);
 
-/// If a log was taken on the ticks at multiples of `period`, puts each sample of a tick exactly on it.
-/// `times` are as `t`. They increase, before and after.
-void remove_jitter(std::span<double> times, double period);
+/// If a log was taken on the ticks at multiples of one of `periods`, puts each sample exactly on its tick, or
+/// on its even part of one. `times` are as `t`. They increase, before and after.
+void remove_jitter(std::span<double> times, std::span<const double> periods, bench::Sampled sampled);
 
 }  // namespace uq::ensemble

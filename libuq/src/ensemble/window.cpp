@@ -25,7 +25,7 @@ Window::Window(const bench::Recording& log, const RecordedOptions& options, std:
            std::max({std::abs(times.front()), std::abs(times.back()), std::abs(origin)});
   if (const double stamp = times[last_until(origin)]; std::abs(origin - stamp) <= slack_) origin = stamp;
   for (double& time : times) time -= origin;
-  for (const double period : periods) remove_jitter(times, period);
+  remove_jitter(times, periods, log.sampled);
   if (times.size() > 1 && times[0] > 0 && times[0] <= negligible_lead * (times[1] - times[0])) times[0] = 0;
   duration = options.duration.value_or(std::max(times.back(), 0.0));
   first = last_until(0);

@@ -80,6 +80,7 @@ struct Setup {
   double from = 0;                    // The time on that clock at which `t` is 0.
   double skip = 0;                    // Samples before this `t` are left out of matches.
   std::optional<double> duration;     // Its own, else the ensemble's; nothing means the log's length.
+  bench::Sampled sampled = bench::Sampled::unknown;
   Location where;
 };
 

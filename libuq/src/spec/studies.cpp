@@ -127,12 +127,14 @@ void read_times(const Table& table, const std::optional<Bench>& bench, Setup& se
   }
   if (const auto duration = table.find("duration")) setup.duration = duration->duration();
   if (const auto skip = table.find("skip"); skip && skip->time() != 0) setup.skip = skip->duration();
+  if (const auto sampled = table.find("sampled"))
+    setup.sampled = static_cast<bench::Sampled>(sampled->one_of({"on_ticks", "at_stamps"}));
 }
 
 Setup read_setup(const Value& entry, const Experiment& experiment) {
   const Model& model = experiment.model;
   const Table table = entry.table();
-  table.allow({"runs", "parameters", "replay", "measures", "clock", "from", "skip", "duration"});
+  table.allow({"runs", "parameters", "replay", "measures", "clock", "from", "skip", "duration", "sampled"});
   Setup setup{.name = entry.key(),
               .runs = table.texts("runs"),
               .replay = read_replay(table, names_of(model.held)),

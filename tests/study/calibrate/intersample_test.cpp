@@ -7,6 +7,7 @@
 #include "study/calibrate/rigs.hpp"
 #include "study/match/settle_replay.hpp"
 #include "study/risk/risk.hpp"
+#include "study/sensitivity/sensitivity.hpp"
 #include "study/studies.hpp"
 #include "support/catch.hpp"
 
@@ -226,6 +227,48 @@ requirements.hopeless = { holds = "total < 10", share = 0.9 }
   CHECK(outcomes(study::risk(settled, {}).requirements) == right);
 }
 
+/// An input that is 1 and then 0. Its integral is 1 if it is held, and 0.5 along a line.
+std::string open_pulse_file(const std::string& rate, const std::string& more) {
+  std::string file = schedule_file(rate, more);
+  return file.replace(file.find("[\"u\"]"), 5, "{ u = ['linear', 'held'] }");
+}
+
+const std::vector<bench::Recording> one_pulse{{.name = "run", .time = {0, 1}, .channels = {{"u", {1, 0}}}}};
+
+TEST_CASE("The model's range and a variant's difference cover every way that is open") {
+  const results::Validation found = validated(open_pulse_file("a * u", R"toml(
+parameters.a = { dist = "uniform", min = 1, max = 2 }
+variants.doubled.states.q.rate = "2 * a * u"
+ensemble.machines = 4000
+)toml"),
+                                              one_pulse);
+  // 4,000 draws give these quantiles and means to about 0.005.
+  const results::Spread& total = found.setups[0].measures[0].model;
+  CHECK(total.median == Approx(0.75).margin(0.02));
+  CHECK(total.low == Approx(0.5 * 1.025).margin(0.02));
+  CHECK(total.high == Approx(1.975).margin(0.02));
+  const results::Difference& gained = found.variants[0].setups[0].differences[0];
+  CHECK(gained.low == Approx(0.75).margin(0.03));
+  CHECK(gained.high == Approx(1.5).margin(0.03));
+}
+
+TEST_CASE("The intervals of sensitivity indices cover every way that is open") {
+  // The total is a / 2 + b or a + b, so a has a fifth of the variance or half of it.
+  const std::string file = open_pulse_file("a * u + b", R"toml(
+parameters.a = { dist = "normal", mean = 1, sd = 0.1 }
+parameters.b = { dist = "normal", mean = 1, sd = 0.1 }
+)toml");
+  const results::Indices indices =
+      study::sensitivity(on_bench(api::for_study(Experiment::parse(file), {}), one_pulse), {})
+          .measures[0]
+          .indices;
+  for (const Estimate& share : {indices.first[0], indices.total[0], indices.shapley[0]}) {
+    CHECK(share.value == Approx(0.2).margin(0.01));
+    CHECK((share.low <= 0.2 && share.low > 0.17));
+    CHECK((share.high >= 0.5 && share.high < 0.53));
+  }
+}
+
 /// A lag of 0.5 s and a gain of 2 on `drive`, stepped exactly on a fine grid, with `logged` as its input at
 /// 10 Hz.
 bench::Recording slow_lag_log(const std::function<double(double)>& drive,
@@ -263,6 +306,27 @@ TEST_CASE("A way under which the model cannot run is ruled out, and a line stops
   const results::Setup unanswered = validated(schedule_file("sqrt(u)", ""), runs).setups[0];
   CHECK(unanswered.replay[0].way() == Intersample::linear);
   CHECK(unanswered.failures.runs == 0);
+}
+
+TEST_CASE("An input that moves in steps is held, unless the bench shows that it ramps") {
+  const auto ramps = [](double t) {
+    return std::clamp(10 * (std::fmod(t, 4) - 1), 0.0, 1.0) -
+           std::clamp(10 * (std::fmod(t, 4) - 3), 0.0, 1.0);
+  };
+  const auto logged = [&](double t) { return std::round(ramps(t)); };
+  const auto steps = [&](double t) { return logged(std::floor(10 * t) / 10); };
+  for (const bool ramping : {true, false}) {
+    CAPTURE(ramping);
+    const std::vector runs{ramping ? slow_lag_log(ramps, logged) : slow_lag_log(steps, logged)};
+    const results::Calibration fit = calibrated(slow_lag_file("u"), runs);
+    CHECK(fit.parameters[0].value == Approx(0.5).margin(0.002));  // The other way is 0.05 out.
+    const std::string measured = slow_lag_file("u") + "measures.last.is = 'at(end, y)'";
+    for (const Replayed& replayed :
+         {fit.setups[0].replay[0], validated(measured, runs).setups[0].replay[0]}) {
+      CHECK(replayed.way() == (ramping ? Intersample::linear : Intersample::held));
+      CHECK(replayed.basis == (ramping ? Replayed::Basis::bench : Replayed::Basis::steps));
+    }
+  }
 }
 
 TEST_CASE("The steps that rounding gives a smooth input do not make it held") {

@@ -53,7 +53,8 @@ file = "rig.h5"
 
 results::Calibration calibrated(const std::string& file, const std::vector<bench::Recording>& runs,
                                 int threads) {
-  return study::calibrate(on_bench(spec::load_text(file), runs), {.threads = threads});
+  const Options options{.threads = threads};
+  return study::calibrate(study::ready_to_fit(on_bench(spec::load_text(file), runs), options), options);
 }
 
 nlohmann::json summary_of(const std::string& command, const std::filesystem::path& file,

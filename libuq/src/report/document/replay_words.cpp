@@ -18,7 +18,7 @@ std::vector<Finding> replay_findings(const std::vector<Replayed>& replay, const 
                                  [](Intersample way) { return std::string(word_for(way)); });
       found.push_back(
           caveat(FindingCode::intersample,
-                 fmt::format("{}, but {}, so the intervals of offsets and fitted values also cover {}. If "
+                 fmt::format("{}, but {}, so ranges and intervals also cover {}. If "
                              "you know which it was, "
                              "say so, as in `replay = {{ {} = \"held\" }}`.",
                              taken,

@@ -46,14 +46,15 @@ Eigen::MatrixXd shifts_from_best(const std::vector<IntersampleCandidate>& left) 
   return columns;
 }
 
+void take_up_ways(const IntersampleFit& found, Fitting& fitting) {
+  for (const spec::Setup& setup : found.setups) fitting.replay_as(setup);
+}
+
 void fit_each_way(IntersampleFit& found, std::span<Replayed* const> open, Fitting& fitting) {
-  const auto take_up_ways = [&] {
-    for (const spec::Setup& setup : found.setups) fitting.replay_as(setup);
-  };
   std::vector<Intersample> first_ways;
   std::optional<double> piece;
   const std::vector<IntersampleCandidate> left = search_intersample(open, [&]() -> IntersampleCandidate {
-    take_up_ways();
+    take_up_ways(found, fitting);
     std::optional<fit::Estimate> estimate;
     if (first_ways.empty()) {
       estimate = fitting.try_solve();
@@ -68,7 +69,7 @@ void fit_each_way(IntersampleFit& found, std::span<Replayed* const> open, Fittin
     const Trial best = fitting.unknowns().trial(estimate->at);
     return {channel_misfits(fitting.fitted(), fitting.residuals(best, 1), estimate->at.size()), best.values};
   });
-  take_up_ways();
+  take_up_ways(found, fitting);
   // Only the first way has had the search for other minima, and the starts of its pieces are gone.
   if (left.front().ways != first_ways || piece) found.estimate = fitting.solve();
   found.shifts = shifts_from_best(left);
@@ -95,13 +96,14 @@ IntersampleFit solve_over_ways(const spec::Experiment& experiment, Fitting& fitt
   IntersampleFit found{.setups = setups_of(experiment)};
   std::vector<Replayed*> open;
   for (spec::Setup& setup : found.setups) {
-    hold_stepwise(experiment, setup, options);
-    fitting.replay_as(setup);
+    if (!is_fitted(*experiment.calibrate, setup)) continue;
+    presume_ways(experiment, setup, options);
     for (Replayed& replayed : setup.replay) {
-      if (replayed.ways.size() != 1 && is_fitted(*experiment.calibrate, setup)) open.push_back(&replayed);
+      if (replayed.ways.size() != 1) open.push_back(&replayed);
     }
   }
   if (open.empty()) {
+    take_up_ways(found, fitting);
     found.estimate = fitting.solve();
   } else {
     fit_each_way(found, open, fitting);

@@ -57,7 +57,9 @@ std::vector<bench::Recording> choose_runs(const spec::Setup& setup, std::span<co
     throw InputError(setup.where, fmt::format("no bench run matches '{}'", pattern),
                      runs.empty() ? "name a file of runs in [bench]" : suggest(pattern, names));
   }
-  return without_copies(runs, wanted);
+  std::vector<bench::Recording> chosen = without_copies(runs, wanted);
+  for (bench::Recording& log : chosen) log.sampled = setup.sampled;
+  return chosen;
 }
 
 std::vector<bench::Recording> observations(std::span<const bench::Recording> tables) {

@@ -4,9 +4,14 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 
+#include "ensemble/jitter.hpp"
+#include "ensemble/window.hpp"
 #include "model/derived.hpp"
+#include "study/common/bench_runs.hpp"
+#include "study/common/settings.hpp"
 
 namespace uq::study {
 namespace {
@@ -20,6 +25,10 @@ bool first_time_is_ambiguous(const bench::Recording& log) {
   const double length = log.time.back() - first;
   return first > 0 && first <= length &&
          (first > slight_lead * length || log.time.size() <= most_sparse_rows);
+}
+
+ensemble::RecordedOptions clock_of(const spec::Setup& setup) {
+  return {.clock = setup.clock.value_or(spec::Clock::first_sample), .from = setup.from};
 }
 
 }  // namespace
@@ -51,8 +60,7 @@ void check_clock(const spec::Setup& setup, const bench::Recording& log) {
                      "in [bench] or the setup, give clock = \"log\" if it is, or clock = \"first_sample\" if "
                      "the run starts at that sample");
   }
-  const double origin = ensemble::origin_of(
-      log, {.clock = setup.clock.value_or(spec::Clock::first_sample), .from = setup.from});
+  const double origin = ensemble::origin_of(log, clock_of(setup));
   const double begins = log.time.front() - origin;
   const double ends = log.time.back() - origin;
   if (ends <= 0) {
@@ -75,24 +83,43 @@ void check_clock(const spec::Setup& setup, const bench::Recording& log) {
   }
 }
 
-LogSpan span_of(const Prepared& prepared, std::size_t run, double after) {
-  const bench::Recording& log = prepared.bench_runs()[run];
-  const double origin = ensemble::origin_of(log, prepared.recorded_options());
+double distance_from_ticks(const spec::Experiment& experiment, const spec::Setup& setup) {
+  const std::vector<double> periods =
+      ensemble::tick_periods(with_fixed_settings(experiment.model, setup.parameters));
+  if (periods.empty()) return 0;
+  double furthest = 0;
+  for (bench::Recording& log : choose_runs(setup, experiment.bench_runs())) {
+    log.sampled = bench::Sampled::unknown;
+    const std::vector<double> stamps = ensemble::Window(log, clock_of(setup), periods).times;
+    log.sampled = bench::Sampled::on_ticks_if_near;
+    const std::vector<double> ticks = ensemble::Window(log, clock_of(setup), periods).times;
+    for (std::size_t row = 1; row < stamps.size(); ++row)
+      furthest = std::max(furthest, std::abs(stamps[row] - ticks[row]) / (ticks[row] - ticks[row - 1]));
+  }
+  return furthest;
+}
+
+LogSpan span_of(const spec::Setup& setup, const bench::Recording& log, double after) {
+  const double origin = ensemble::origin_of(log, clock_of(setup));
   return {log.name, std::max(origin + after, log.time.front()),
-          std::min(origin + prepared.duration(static_cast<std::uint32_t>(run)), log.time.back())};
+          setup.duration ? std::min(origin + *setup.duration, log.time.back()) : log.time.back()};
+}
+
+LogSpan span_of(const Prepared& prepared, std::size_t run, double after) {
+  return span_of(prepared.setup(), prepared.bench_runs()[run], after);
 }
 
 bool covers_fitted(const spec::Bench& bench, const Prepared& prepared, double after) {
-  for (std::size_t run = 0; run < prepared.bench_runs().size(); ++run) {
-    const bench::Recording& log = prepared.bench_runs()[run];
-    const auto names_it = [&](const std::string& name) { return log.goes_by(name); };
+  for (const bench::Recording& log : prepared.bench_runs()) {
+    const auto names_it = [&](const std::string& name) { return log.time_ahead_in(name).has_value(); };
     if (std::ranges::none_of(bench.fitted, names_it)) continue;
     if (prepared.model().is_static() || std::ranges::none_of(bench.fitted_spans, names_it, &LogSpan::run))
       return true;
-    const LogSpan own = span_of(prepared, run, after);
-    if (std::ranges::any_of(bench.fitted_spans,
-                            [&](const LogSpan& span) { return names_it(span.run) && own.overlaps(span); }))
-      return true;
+    const LogSpan own = span_of(prepared.setup(), log, after);
+    for (const LogSpan& span : bench.fitted_spans) {
+      const std::optional<double> ahead = log.time_ahead_in(span.run);
+      if (ahead && span.overlaps({log.name, own.from + *ahead, own.to + *ahead})) return true;
+    }
   }
   return false;
 }

@@ -10,8 +10,8 @@
 // Logs with the same numbers are one run, however often they were imported.
 namespace uq::study {
 
-/// The `wanted` ones of the runs, but only the first of those with the same numbers. It has the names of the
-/// others, wanted or not, as its `copies`.
+/// The `wanted` ones of the runs, but only the longest of those with the same numbers, and the first if they
+/// are as long. It has the others, wanted or not, as its `copies`.
 std::vector<bench::Recording> without_copies(std::span<const bench::Recording> runs,
                                              const std::vector<bool>& wanted);
 

@@ -2,7 +2,8 @@
 // channel has normal errors of a size of its own, so the ratio is the sum of n ln(squares / least squares).
 // Correlated residuals count as fewer. Strongly correlated ones are a misfit of structure, which no length of
 // log averages away and which a wrong way could partly hide, so they count as a handful. A spline stands for
-// any smooth curve, so its own error is never held against it.
+// any smooth curve, so its own error is never held against it. An input whose log moves in steps joins the
+// search only if the bench clearly prefers lines to holding it, as when its edges ramp for one sample.
 
 #include "study/match/intersample_search.hpp"
 
@@ -70,52 +71,71 @@ bool fits_better(const IntersampleCandidate& a, const IntersampleCandidate& b) {
   return std::ranges::count(a.ways, Intersample::linear) > std::ranges::count(b.ways, Intersample::linear);
 }
 
-bool clearly_preferred(const IntersampleCandidate& best, const IntersampleCandidate& other) {
-  // A spline may overshoot to where the model has no value.
-  if (other.misfits.empty()) return !best.misfits.empty();
-  const bool doubts_a_spline = !std::ranges::equal(
-      best.ways, other.ways,
-      [](Intersample own, Intersample rival) { return rival != Intersample::smooth || own == rival; });
-  double ratio = 0;
-  for (std::size_t c = 0; c < other.misfits.size(); ++c) {
-    const ChannelMisfit& least = best.misfits[c];
-    const double allowed = doubts_a_spline ? least.spline_squares : 0;
-    ratio +=
-        least.effective_count * std::log((other.misfits[c].squares + allowed) / (least.squares + allowed));
-  }
-  return ratio > clear_preference;
-}
+/// Fits combinations of ways, each at most once.
+class Search {
+ public:
+  Search(std::span<Replayed* const> open, const std::function<IntersampleCandidate()>& fit)
+      : open_(open), fit_(fit) {}
 
-/// Every value in the same way, and then each on its own until none gains by a change. The best comes first.
-std::vector<IntersampleCandidate> try_ways(
-    const std::vector<std::vector<Intersample>>& allowed,
-    const std::function<IntersampleCandidate(const std::vector<Intersample>&)>& fit) {
-  std::vector<IntersampleCandidate> tried;
-  const auto attempt = [&](const std::vector<Intersample>& ways) {
-    if (std::ranges::count(tried, ways, &IntersampleCandidate::ways) > 0) return;
-    tried.push_back(fit(ways));
-    tried.back().ways = ways;
-    std::ranges::stable_sort(tried, fits_better);
-  };
-  for (const Intersample way : {Intersample::smooth, Intersample::linear, Intersample::held}) {
-    std::vector<Intersample> ways(allowed.size());
-    std::ranges::transform(allowed, ways.begin(), [&](const auto& own) {
-      return std::ranges::count(own, way) > 0 ? way : own.front();
-    });
-    attempt(ways);
+  IntersampleCandidate fitted(const std::vector<Intersample>& ways) {
+    const auto known = std::ranges::find(all_, ways, &IntersampleCandidate::ways);
+    if (known != all_.end()) return *known;
+    for (std::size_t i = 0; i < open_.size(); ++i) open_[i]->ways = {ways[i]};
+    all_.push_back(fit_());
+    all_.back().ways = ways;
+    return all_.back();
   }
-  for (std::size_t before = 0; before != tried.size();) {
-    before = tried.size();
-    for (std::size_t i = 0; i < allowed.size(); ++i) {
-      for (const Intersample way : allowed[i]) {
-        std::vector<Intersample> ways = tried.front().ways;
-        ways[i] = way;
-        attempt(ways);
+
+  /// Every value in the same way, and then each on its own until none gains by a change. The best comes
+  /// first.
+  std::vector<IntersampleCandidate> among(const std::vector<std::vector<Intersample>>& allowed) {
+    std::vector<IntersampleCandidate> tried;
+    const auto attempt = [&](const std::vector<Intersample>& ways) {
+      if (std::ranges::count(tried, ways, &IntersampleCandidate::ways) > 0) return;
+      tried.push_back(fitted(ways));
+      std::ranges::stable_sort(tried, fits_better);
+    };
+    for (const Intersample way : {Intersample::smooth, Intersample::linear, Intersample::held}) {
+      std::vector<Intersample> ways(allowed.size());
+      std::ranges::transform(allowed, ways.begin(), [&](const auto& own) {
+        return std::ranges::count(own, way) > 0 ? way : own.front();
+      });
+      attempt(ways);
+    }
+    for (std::size_t before = 0; before != tried.size();) {
+      before = tried.size();
+      for (std::size_t i = 0; i < allowed.size(); ++i) {
+        for (const Intersample way : allowed[i]) {
+          std::vector<Intersample> ways = tried.front().ways;
+          ways[i] = way;
+          attempt(ways);
+        }
       }
     }
+    return tried;
   }
-  return tried;
-}
+
+  /// Of the inputs that are held for moving in steps, those for which the bench clearly prefers lines: one
+  /// alone, or else all together.
+  std::vector<std::size_t> ramping(const IntersampleCandidate& best) {
+    std::vector<std::size_t> stepwise;
+    std::vector<Intersample> together = best.ways;
+    for (std::size_t i = 0; i < open_.size() && !best.misfits.empty(); ++i) {
+      if (open_[i]->basis != Replayed::Basis::steps) continue;
+      std::vector<Intersample> alone = best.ways;
+      alone[i] = together[i] = Intersample::linear;
+      if (clearly_preferred(fitted(alone), best)) return {i};
+      stepwise.push_back(i);
+    }
+    if (!clearly_preferred(fitted(together), best)) stepwise.clear();
+    return stepwise;
+  }
+
+ private:
+  std::span<Replayed* const> open_;
+  const std::function<IntersampleCandidate()>& fit_;
+  std::vector<IntersampleCandidate> all_;
+};
 
 }  // namespace
 
@@ -144,18 +164,42 @@ std::vector<ChannelMisfit> channel_misfits(std::span<const Matcher* const> match
   return misfits;
 }
 
+bool clearly_preferred(const IntersampleCandidate& best, const IntersampleCandidate& other) {
+  // A spline may overshoot to where the model has no value.
+  if (other.misfits.empty() || best.misfits.empty()) return !best.misfits.empty();
+  const bool doubts_a_spline = !std::ranges::equal(
+      best.ways, other.ways,
+      [](Intersample own, Intersample rival) { return rival != Intersample::smooth || own == rival; });
+  double ratio = 0;
+  for (std::size_t c = 0; c < other.misfits.size(); ++c) {
+    const ChannelMisfit& least = best.misfits[c];
+    const double allowed = doubts_a_spline ? least.spline_squares : 0;
+    ratio +=
+        least.effective_count * std::log((other.misfits[c].squares + allowed) / (least.squares + allowed));
+  }
+  return ratio > clear_preference;
+}
+
 std::vector<IntersampleCandidate> search_intersample(std::span<Replayed* const> open,
                                                      const std::function<IntersampleCandidate()>& fit) {
   using enum Intersample;
-  std::vector<std::vector<Intersample>> allowed;
-  for (Replayed* replayed : open) {
-    if (replayed->ways.empty()) *replayed = {replayed->name, {held, linear, smooth}, Replayed::Basis::bench};
-    allowed.push_back(replayed->ways);
+  std::vector<std::vector<Intersample>> allowed(open.size());
+  const auto leave_to_bench = [&](std::size_t i) {
+    open[i]->basis = Replayed::Basis::bench;
+    allowed[i] = {held, linear, smooth};
+  };
+  for (std::size_t i = 0; i < open.size(); ++i) {
+    allowed[i] = open[i]->basis == Replayed::Basis::steps ? std::vector{held} : open[i]->ways;
+    if (allowed[i].empty()) leave_to_bench(i);
   }
-  std::vector<IntersampleCandidate> left = try_ways(allowed, [&](const std::vector<Intersample>& ways) {
-    for (std::size_t i = 0; i < open.size(); ++i) open[i]->ways = {ways[i]};
-    return fit();
-  });
+  Search search(open, fit);
+  std::vector<IntersampleCandidate> left;
+  for (bool widened = true; widened;) {
+    left = search.among(allowed);
+    const std::vector<std::size_t> ramping = search.ramping(left.front());
+    std::ranges::for_each(ramping, leave_to_bench);
+    widened = !ramping.empty();
+  }
 
   const IntersampleCandidate best = left.front();
   std::erase_if(left, [&](const IntersampleCandidate& other) {

@@ -26,12 +26,16 @@ std::vector<ChannelMisfit> channel_misfits(std::span<const Matcher* const> match
 struct IntersampleCandidate {
   std::vector<ChannelMisfit> misfits;  // None if the model gave no answer, or nothing was matched.
   Eigen::VectorXd values;              // Of what was fitted.
+  Eigen::VectorXd sds;                 // Of those, if they were worked out.
   std::vector<Intersample> ways;       // The search fills these in.
 };
 
+/// Whether the bench rules out `other` beside `best`.
+bool clearly_preferred(const IntersampleCandidate& best, const IntersampleCandidate& other);
+
 /// Gives each of `open` one way at a time and calls `fit`, then leaves it with the ways that the bench does
-/// not rule out, the best first. Ways that were stated are all kept. Returns the candidates that remain, the
-/// best first.
+/// not rule out, the best first. Ways that were stated are all kept, and one that moves in steps stays held
+/// unless that is ruled out. Returns the candidates that remain, the best first.
 std::vector<IntersampleCandidate> search_intersample(std::span<Replayed* const> open,
                                                      const std::function<IntersampleCandidate()>& fit);
 

@@ -29,22 +29,6 @@ Extras match_extras(const spec::Experiment& experiment) {
   return extras;
 }
 
-/// A fit to traces need not find marks, or run a controller whose output is replayed.
-spec::Experiment pared_for_traces(spec::Experiment experiment, const spec::Setup& setup) {
-  spec::Model& model = experiment.model;
-  const std::vector<std::string>& match = experiment.calibrate->match;
-  if (std::ranges::any_of(match,
-                          [&](const std::string& name) { return matched_measure(model, name).has_value(); }))
-    return experiment;
-  model = model::without_idle_events(std::move(model), match, names_of(setup.replay));
-  if (std::ranges::none_of(setup.parameters,
-                           [](const spec::Setting& setting) { return setting.measured.has_value(); })) {
-    model.marks.clear();
-    model.measures.clear();
-  }
-  return experiment;
-}
-
 /// Keeps the channels that have any data, and counts their gaps. False if none has.
 bool count_gaps(Matcher::Part& part) {
   Eigen::Index kept = 0;
@@ -74,6 +58,23 @@ void hold_after_stop(ensemble::Outputs& outputs) {
 }
 
 }  // namespace
+
+spec::Experiment pared_for_traces(spec::Experiment experiment, const spec::Setup& setup) {
+  spec::Model& model = experiment.model;
+  const std::vector<std::string>& match = experiment.calibrate->match;
+  if (std::ranges::any_of(match,
+                          [&](const std::string& name) { return matched_measure(model, name).has_value(); }))
+    return experiment;
+  // Samples that are to be put on the ticks need the events, however idle.
+  if (setup.sampled == bench::Sampled::unknown || setup.sampled == bench::Sampled::at_stamps)
+    model = model::without_idle_events(std::move(model), match, names_of(setup.replay));
+  if (std::ranges::none_of(setup.parameters,
+                           [](const spec::Setting& setting) { return setting.measured.has_value(); })) {
+    model.marks.clear();
+    model.measures.clear();
+  }
+  return experiment;
+}
 
 bool is_fitted(const spec::Calibrate& calibrate, const spec::Setup& setup) {
   return !setup.runs.empty() &&

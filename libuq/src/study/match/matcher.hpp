@@ -24,6 +24,9 @@ struct Trial {
   bool reconstruct = false;                        // As in `ensemble::RunOptions`.
 };
 
+/// A fit to traces need not find marks, or run a controller whose output is replayed.
+spec::Experiment pared_for_traces(spec::Experiment experiment, const spec::Setup& setup);
+
 /// Whether [calibrate] fits this setup.
 bool is_fitted(const spec::Calibrate& calibrate, const spec::Setup& setup);
 

@@ -1,16 +1,15 @@
-// Outside a fit, the ways of replaying an input are compared on every other channel that the setup's logs
-// have. A wrong parameter can pass for half a sample's delay, so under each way the uncertain parameters are
-// first fitted freely. Those values are then dropped.
-
 #include "study/match/settle_replay.hpp"
+
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
-#include <map>
 
-#include "fit/least_squares.hpp"
+#include "model/derived.hpp"
 #include "study/common/bench_runs.hpp"
-#include "study/match/intersample_search.hpp"
+#include "study/common/clock.hpp"
+#include "study/match/response_fit.hpp"
+#include "study/match/twice_fitted.hpp"
 
 namespace uq::study {
 namespace {
@@ -60,101 +59,118 @@ bool moves_in_steps(const Prepared& prepared, const std::string& name) {
   return in_steps >= nearly_all * movement;
 }
 
-/// The experiment, set to fit its uncertain parameters to every channel that shows the model's response.
-spec::Experiment matching_responses(spec::Experiment experiment, const spec::Setup& setup) {
-  constexpr std::size_t most_freed = 64;
-  spec::Calibrate calibrate{.where = setup.where};
-  for (const spec::Parameter& parameter : experiment.parameters) {
-    const bool fitted =
-        experiment.calibrate && std::ranges::count(experiment.calibrate->fit, parameter.name) > 0;
-    const bool uncertain = fitted || parameter.distribution || !parameter.sweep.empty();
-    if (uncertain && !has_named(setup.parameters, parameter.name) && calibrate.fit.size() < most_freed)
-      calibrate.fit.push_back(parameter.name);
-  }
-  for (const spec::Signal& channel : experiment.model.channels) {
-    if (!has_named(setup.replay, channel.name) && !has_named(experiment.model.parameters, channel.name))
-      calibrate.match.push_back(channel.name);
-  }
-  experiment.calibrate = std::move(calibrate);
-  return experiment;
+/// The best fit to the setup's responses, over the ways that are open. It is left with those that remain.
+IntersampleCandidate search_ways(const spec::Experiment& experiment, spec::Setup& setup,
+                                 const Options& options) {
+  const spec::Experiment matching = matching_responses(experiment, setup);
+  return search_intersample(unsettled_in(setup), [&] { return fit_responses(matching, setup, options); })
+      .front();
 }
 
-/// The matcher's channels and blocks, without the matches that its logs lack.
-fit::Problem problem_of_traces(const Matcher& matcher) {
-  fit::Problem problem{.accuracy = matcher.tolerance()};
-  std::map<std::size_t, std::size_t> places;
-  for (const Matcher::Part& part : matcher.parts()) {
-    fit::Block& block = problem.blocks.emplace_back(part.block);
-    for (Eigen::Index c = 0; c < part.bench.cols(); ++c) {
-      const auto [place, is_new] = places.try_emplace(block.channels[c], places.size());
-      block.channels[c] = place->second;
-      const auto values = part.bench.col(c);
-      const double range =
-          values.maxCoeff<Eigen::PropagateNumbers>() - values.minCoeff<Eigen::PropagateNumbers>();
-      if (is_new) problem.channels.push_back({range > 0 ? range / 2 : 1});
-    }
-  }
-  return problem;
+/// Whether some fitted value differs by more than its sd.
+bool values_differ(const IntersampleCandidate& a, const IntersampleCandidate& b) {
+  constexpr double numerical_share = 1e-5;
+  const Eigen::ArrayXd allowed = a.sds.array().max(b.sds.array()) + numerical_share * a.values.array().abs();
+  return ((a.values - b.values).array().abs() > allowed).any();
 }
 
-IntersampleCandidate fit_responses(const spec::Experiment& experiment, const spec::Setup& setup,
-                                   const Options& options) {
-  if (experiment.calibrate->match.empty()) return {};
-  const Matcher matcher(experiment, setup, options, true);
-  fit::Problem problem = problem_of_traces(matcher);
-  if (problem.blocks.empty()) return {};
-  std::vector<Unknown> unknowns;
-  Eigen::VectorXd at(std::ssize(experiment.calibrate->fit));
-  for (const std::string& name : experiment.calibrate->fit) {
-    const spec::Parameter& parameter = experiment.parameters[*experiment.find_parameter(name)];
-    const double start = at(std::ssize(unknowns)) = experiment.model.nominal(name).value;
-    problem.variables.push_back({start, std::min(parameter.min, start), std::max(parameter.max, start)});
-    unknowns.push_back({name});
+/// Whether a replayed value could reach the wrong tick. A controller's own output cannot, unless it is read
+/// back.
+bool could_slip(const spec::Model& model, const std::string& name) {
+  std::vector<std::string> read;
+  for (const spec::Event& event : model.events) {
+    for (const spec::Expression& line : event.set) collect_names(line.assignment().value, read);
   }
-  problem.residuals = [&](const Eigen::MatrixXd& points, double span) {
-    if (options.progress.cancelled()) throw Cancelled();
-    Eigen::MatrixXd residuals(matcher.size(span), points.cols());
-    matcher.residuals({unknowns, points}, span, residuals);
-    return residuals;
-  };
-  if (!unknowns.empty()) {
-    using enum fit::Estimate::Outcome;
-    const fit::Estimate estimate = fit::least_squares(problem, {.reach = fit::Reach::nearest});
-    if (estimate.outcome == converged || estimate.outcome == stopped) at = estimate.at;
-  }
-  return {channel_misfits(std::array{&matcher}, problem.residuals(at, 1), at.size()), at};
+  return !set_by_events(model, name) || model::through_signals(model, read).contains(name);
 }
 
-/// What the base's setup of this name made of the same channel of the same runs, if it was left to decide.
-const Replayed* same_input(const spec::Experiment& base, const spec::Experiment& changed,
-                           const spec::Setup& setup, const std::string& name) {
+struct StampDoubt {
+  double distance = 0;  // As in `distance_from_ticks`. 0 if there is no doubt.
+  bool vital = false;   // A verdict or a fitted value rests on it, and not only the misfit of a trace.
+};
+
+StampDoubt doubt_in_stamps(const spec::Experiment& experiment, const spec::Setup& setup, bool fitting) {
+  if (setup.sampled != bench::Sampled::unknown || setup.runs.empty() || experiment.model.events.empty())
+    return {};
+  const auto slips = [&](const Replayed& replayed) { return could_slip(experiment.model, replayed.name); };
+  if (!fitting && std::ranges::any_of(setup.replay, slips))
+    return {distance_from_ticks(experiment, setup), true};
+  if (!experiment.calibrate) return {};
+  spec::Experiment matched = pared_for_traces(experiment, setup);
+  const bool fitted = fitting && is_fitted(*experiment.calibrate, setup);
+  // A misfit is worth the trial only where a whole sample could slip.
+  std::erase_if(matched.model.channels, [&](const spec::Signal& channel) {
+    return !fitted && !has_named(setup.replay, channel.name) &&
+           std::ranges::count(experiment.calibrate->match, channel.name) == 0;
+  });
+  return {distance_from_ticks(matched, setup), fitted};
+}
+
+/// Stamps that scatter about the ticks may be true times, or jitter. Where the bench cannot tell and it makes
+/// no difference, they are jitter, so that no sample slips to another tick. The setup's ways are settled too.
+spec::Setup with_stamps_settled(const spec::Experiment& experiment, spec::Setup setup,
+                                const StampDoubt& doubt, const Options& options) {
+  spec::Setup at_stamps = setup;
+  setup.sampled = bench::Sampled::on_ticks_if_near;
+  at_stamps.sampled = bench::Sampled::at_stamps;
+  const IntersampleCandidate moved = search_ways(experiment, setup, options);
+  const IntersampleCandidate kept = search_ways(experiment, at_stamps, options);
+  if (clearly_preferred(kept, moved)) return at_stamps;
+  // With no response to go by, jitter is taken to be harmless, but not a drift past a whole sample.
+  const bool matters = moved.misfits.empty() ? doubt.distance >= 1 : values_differ(moved, kept);
+  if (!doubt.vital || !matters || clearly_preferred(moved, kept)) return setup;
+  throw InputError(
+      setup.where,
+      fmt::format(
+          "the stamps of the bench runs lie up to {:.2g} samples from the model's ticks, and the bench "
+          "does not show at which of those times they were sampled",
+          doubt.distance),
+      fmt::format(
+          R"({}, give sampled = "on_ticks" if the controller wrote the log, or sampled = "at_stamps" )"
+          "if the stamps are true times",
+          setup.name.empty() ? R"(in a [setups.main] with runs = "*")" : "in the setup"));
+}
+
+/// Takes over what the base's setup of this name made of the same runs and channels, if it was left to
+/// decide.
+void follow_base(const spec::Experiment& base, const spec::Experiment& changed, spec::Setup& setup) {
   const spec::Setup* original = find_named(base.setups, setup.name);
-  const spec::Signal* channel = find_named(base.model.channels, name);
-  if (original == nullptr || channel == nullptr || original->runs != setup.runs || !base.bench ||
-      !changed.bench || base.bench->file != changed.bench->file ||
-      find_named(changed.model.channels, name)->is.text != channel->is.text)
-    return nullptr;
-  const Replayed* replayed = find_named(original->replay, name);
-  return replayed != nullptr && replayed->basis == Replayed::Basis::bench ? replayed : nullptr;
-}
-
-void settle_in_place(spec::Experiment& experiment, const spec::Experiment* base, spec::Setup& stated,
-                     const Options& options) {
-  if (unsettled_in(stated).empty()) return;
-  spec::Setup setup = find_setup(experiment, stated.name);
-  hold_stepwise(experiment, setup, options);
+  if (original == nullptr || original->runs != setup.runs || !base.bench || !changed.bench ||
+      base.bench->file != changed.bench->file)
+    return;
+  if (setup.sampled == bench::Sampled::unknown) setup.sampled = original->sampled;
   for (Replayed* replayed : unsettled_in(setup)) {
-    if (const Replayed* same =
-            base != nullptr ? same_input(*base, experiment, setup, replayed->name) : nullptr)
+    const spec::Signal* channel = find_named(base.model.channels, replayed->name);
+    const spec::Signal* own = find_named(changed.model.channels, replayed->name);
+    const Replayed* same = find_named(original->replay, replayed->name);
+    if (channel != nullptr && own != nullptr && own->is.text == channel->is.text && same != nullptr &&
+        (same->basis == Replayed::Basis::bench || same->basis == Replayed::Basis::steps))
       *replayed = *same;
   }
-  settle_replay(experiment, setup, options);
-  stated.replay = setup.replay;
+}
+
+/// Puts back one of `setups_of`. A file without [setups] gains the one that stands for them.
+void keep_setup(spec::Experiment& experiment, const spec::Setup& setup) {
+  experiment.setups.resize(std::max<std::size_t>(experiment.setups.size(), 1));
+  *find_named(experiment.setups, setup.name) = setup;
+}
+
+void settle_in_place(spec::Experiment& experiment, const spec::Experiment* base, spec::Setup setup,
+                     const Options& options) {
+  if (setup.replay.empty() && !experiment.calibrate) return;
+  presume_ways(experiment, setup, options);
+  if (base != nullptr) follow_base(*base, experiment, setup);
+  if (const StampDoubt doubt = doubt_in_stamps(experiment, setup, false); doubt.distance > 0) {
+    setup = with_stamps_settled(experiment, setup, doubt, options);
+  } else if (!unsettled_in(setup).empty()) {
+    search_ways(experiment, setup, options);
+  }
+  if (!setup.replay.empty() || setup.sampled != bench::Sampled::unknown) keep_setup(experiment, setup);
 }
 
 }  // namespace
 
-void hold_stepwise(const spec::Experiment& experiment, spec::Setup& setup, const Options& options) {
+void presume_ways(const spec::Experiment& experiment, spec::Setup& setup, const Options& options) {
   for (Replayed* replayed : unsettled_in(setup)) {
     // A static model has nothing between its rows.
     if (experiment.model.is_static() || set_by_events(experiment.model, replayed->name))
@@ -163,32 +179,42 @@ void hold_stepwise(const spec::Experiment& experiment, spec::Setup& setup, const
   if (unsettled_in(setup).empty()) return;
   const Prepared prepared(experiment, setup, options);
   for (Replayed* replayed : unsettled_in(setup)) {
-    if (moves_in_steps(prepared, replayed->name))
-      *replayed = {replayed->name, {Intersample::held}, Replayed::Basis::steps};
+    if (moves_in_steps(prepared, replayed->name)) replayed->basis = Replayed::Basis::steps;
   }
 }
 
 void settle_replay(const spec::Experiment& experiment, spec::Setup& setup, const Options& options) {
-  hold_stepwise(experiment, setup, options);
-  const std::vector<Replayed*> open = unsettled_in(setup);
-  if (open.empty()) return;
-  const spec::Experiment matching = matching_responses(experiment, setup);
-  search_intersample(open, [&] { return fit_responses(matching, setup, options); });
+  presume_ways(experiment, setup, options);
+  if (!unsettled_in(setup).empty()) search_ways(experiment, setup, options);
 }
 
 spec::Experiment with_chosen_replay_settled(spec::Experiment experiment, const Options& options) {
-  if (spec::Setup* setup = find_named(experiment.setups, find_setup(experiment, options.setup).name))
-    settle_in_place(experiment, nullptr, *setup, options);
+  if (const spec::Setup setup = find_setup(experiment, options.setup); !setup.replay.empty())
+    settle_in_place(experiment, nullptr, setup, options);
   return experiment;
 }
 
 spec::Experiment with_replays_settled(spec::Experiment experiment, const Options& options) {
-  for (spec::Setup& setup : experiment.setups) settle_in_place(experiment, nullptr, setup, options);
+  for (const spec::Setup& setup : setups_of(experiment)) settle_in_place(experiment, nullptr, setup, options);
   for (std::vector<spec::Variant>* changes : {&experiment.variants, &experiment.suspects}) {
     for (spec::Variant& changed : *changes) {
-      for (spec::Setup& setup : changed.experiment.setups)
+      for (const spec::Setup& setup : setups_of(changed.experiment))
         settle_in_place(changed.experiment, &experiment, setup, options);
     }
+  }
+  return experiment;
+}
+
+spec::Experiment ready_to_fit(spec::Experiment experiment, const Options& options) {
+  if (!experiment.calibrate || !experiment.bench) return experiment;
+  refuse_twice_fitted(experiment);
+  for (spec::Setup& setup : setups_of(experiment)) {
+    const StampDoubt doubt = doubt_in_stamps(experiment, setup, true);
+    if (doubt.distance == 0) continue;
+    spec::Setup tried = setup;
+    presume_ways(experiment, tried, options);
+    setup.sampled = with_stamps_settled(experiment, tried, doubt, options).sampled;
+    keep_setup(experiment, setup);
   }
   return experiment;
 }

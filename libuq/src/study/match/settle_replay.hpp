@@ -2,12 +2,14 @@
 
 #include "study/common/prepared.hpp"
 
-// What lies between the samples of the replayed values for which a file does not say. These read the bench
-// only if there are such values, and throw `InputError`.
+// What a file does not say of its logs: what lies between the samples of replayed values, and whether stamps
+// that scatter about the model's ticks are true. These read the bench only if there can be such a question,
+// and throw `InputError`.
 namespace uq::study {
 
-/// Holds those that the model's events set, and those whose log moves in steps.
-void hold_stepwise(const spec::Experiment& experiment, spec::Setup& setup, const Options& options);
+/// Holds the values that the model's events set. Those whose log moves in steps get that as their basis, and
+/// are left for `search_intersample`.
+void presume_ways(const spec::Experiment& experiment, spec::Setup& setup, const Options& options);
 
 /// Does that, and gives the rest the ways that the setup's other channels allow.
 void settle_replay(const spec::Experiment& experiment, spec::Setup& setup, const Options& options);
@@ -18,5 +20,8 @@ spec::Experiment with_chosen_replay_settled(spec::Experiment experiment, const O
 /// Settles every setup. An input is a fact of the rig, so a variant or suspect that replays the same one
 /// takes the base's ways.
 spec::Experiment with_replays_settled(spec::Experiment experiment, const Options& options);
+
+/// Refuses a log that would be fitted twice, and settles only the stamps, as a fit finds the ways itself.
+spec::Experiment ready_to_fit(spec::Experiment experiment, const Options& options);
 
 }  // namespace uq::study

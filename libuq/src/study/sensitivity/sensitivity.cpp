@@ -10,8 +10,11 @@
 
 #include "stats/variance/gauss_grid.hpp"
 #include "stats/variance/ranking.hpp"
+#include "study/common/bench_runs.hpp"
 #include "study/common/cancellation.hpp"
 #include "study/common/drawn_model.hpp"
+#include "study/common/other_ways.hpp"
+#include "study/common/warn_once.hpp"
 
 namespace uq::study {
 namespace {
@@ -98,9 +101,11 @@ void add_trace_shares(DrawnModel& model, const stats::PickFreeze& design, const 
   }
 }
 
-}  // namespace
-
-results::Sensitivity sensitivity(const spec::Experiment& experiment, const Options& options) {
+/// With the first way of each replayed value. If it is `optional` and no run finishes, there are no measures.
+results::Sensitivity sensitivity_in_one_way(spec::Experiment experiment, spec::Setup setup,
+                                            const Options& options, bool optional) {
+  for (Replayed& replayed : setup.replay) replayed.ways = {replayed.way()};
+  if (!setup.replay.empty()) *find_named(experiment.setups, setup.name) = setup;
   DrawnModel model{experiment, options};
   if (!model.prepared().random() || model.prepared().measures().empty()) {
     throw InputError(
@@ -132,6 +137,7 @@ results::Sensitivity sensitivity(const spec::Experiment& experiment, const Optio
   };
   auto parts =
       stats::decompose(design, result.machines, measures, options.progress.part("simulating", 0, 1 / whole));
+  if (optional && !model.any_finished()) return result;
   model.demand_a_finished_run();
   if (model.failed_runs() > 0) {
     result.warnings.push_back(
@@ -147,6 +153,49 @@ results::Sensitivity sensitivity(const spec::Experiment& experiment, const Optio
   result.sample_measures = narrowing.outputs.topRows(pictured)(Eigen::all, model.prepared().measures());
   if (traces) add_trace_shares(model, design, options.progress.part("simulating", halved, 1), result);
   result.evaluations = model.evaluations();
+  return result;
+}
+
+void cover_indices(results::MeasureSensitivity& own, const results::MeasureSensitivity& other) {
+  const auto cover = [](std::vector<Estimate>& shares, const std::vector<Estimate>& others) {
+    for (std::size_t i = 0; i < std::min(shares.size(), others.size()); ++i)
+      cover_interval(shares[i], others[i]);
+  };
+  cover(own.indices.shapley, other.indices.shapley);
+  cover(own.indices.first, other.indices.first);
+  cover(own.indices.total, other.indices.total);
+  cover(own.narrowing, other.narrowing);
+}
+
+}  // namespace
+
+results::Sensitivity sensitivity(const spec::Experiment& experiment, const Options& options) {
+  const spec::Setup setup = find_setup(experiment, options.setup);
+  results::Sensitivity result = sensitivity_in_one_way(experiment, setup, options, false);
+  for (const Replayed& replayed : setup.replay) {
+    if (replayed.ways.size() < 2) continue;
+    result.warnings.push_back(fmt::format(
+        "It is not known what lies between the samples of `{}`. The values are for \"{}\", and their "
+        "intervals cover the other ways.",
+        replayed.name, word_for(replayed.way())));
+  }
+  Options without_traces = options;
+  without_traces.report = false;
+  without_traces.progress = options.progress.part("simulating", 1, 1);
+  for (const spec::Setup& way : under_other_ways(setup)) {
+    const results::Sensitivity other = sensitivity_in_one_way(experiment, way, without_traces, true);
+    result.evaluations += other.evaluations;
+    for (std::size_t i = 0; i < other.measures.size(); ++i) {
+      if (other.measures[i].kind == result.measures[i].kind) {
+        cover_indices(result.measures[i], other.measures[i]);
+      } else {
+        warn_once(result.warnings,
+                  fmt::format("Whether `{}` varies, or always has a value, depends on those ways, so its "
+                              "figures do not hold for all of them. State the way in `replay`.",
+                              result.measures[i].name));
+      }
+    }
+  }
   return result;
 }
 

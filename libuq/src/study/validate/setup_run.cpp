@@ -198,11 +198,12 @@ SetupRun run_setup(SetupJob& job, results::Timing& timing) {
   const Prepared& prepared = job.prepared;
   // Each of these two begins by compiling a kernel, on one thread.
   const bool side_by_side = job.threads != 1 && prepared.recorded() != nullptr;
-  auto measuring =
-      std::async(side_by_side ? std::launch::async : std::launch::deferred, bench_values, prepared);
+  auto measuring = std::async(side_by_side && !job.model_alone ? std::launch::async : std::launch::deferred,
+                              bench_values, prepared);
   const ensemble::Accuracy accuracy = job.prepared.check_accuracy();
   timing.check += watch.lap();
-  std::vector<BenchValues> bench = measuring.get();
+  std::vector<BenchValues> bench =
+      job.model_alone ? std::vector<BenchValues>(prepared.measures().size()) : measuring.get();
   cover_intersample(bench, *job.experiment, prepared,
                     {.threads = job.threads, .progress = {.cancel = job.progress.cancel}});
   timing.bench += watch.lap();

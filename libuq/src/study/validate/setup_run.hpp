@@ -16,6 +16,7 @@ struct SetupJob {
   bool first_setup = true;
   std::size_t most_kept = 0;  // Values that may be held in memory, over all measures.
   bool hand_over_values = false;
+  bool model_alone = false;  // Nothing is compared with the bench.
   int threads = 0;
   Progress progress;
   results::Sinks sinks;

@@ -10,12 +10,11 @@
 #include "study/common/bench_runs.hpp"
 #include "study/common/clock.hpp"
 #include "study/common/copies.hpp"
-#include "study/common/other_ways.hpp"
 #include "study/common/warn_once.hpp"
 #include "study/match/misfit.hpp"
 #include "study/validate/convergence.hpp"
+#include "study/validate/every_way.hpp"
 #include "study/validate/requirements.hpp"
-#include "study/validate/setup_run.hpp"
 #include "study/validate/variants.hpp"
 
 namespace uq::study {
@@ -99,28 +98,6 @@ void plan_setups(std::vector<PlannedSetup>& planned, const spec::Experiment& exp
   }
 }
 
-/// A way under which no run finishes is not the rig's.
-void cover_other_ways(results::Setup& own, const SetupJob& job, const Options& options,
-                      results::Timing& timing) {
-  if (own.requirements.empty()) return;
-  const auto cover = [](std::vector<results::Requirement>& judged,
-                        const std::vector<results::Requirement>& others) {
-    for (std::size_t i = 0; i < judged.size(); ++i) results::cover_way(judged[i], others[i]);
-  };
-  for (const spec::Setup& setup : under_other_ways(job.prepared.setup())) {
-    SetupJob again{.experiment = job.experiment,
-                   .prepared = {*job.experiment, setup, options, requirement_measures(*job.experiment)},
-                   .most_kept = job.most_kept,
-                   .threads = job.threads,
-                   .progress = job.progress.part("simulating", 1, 1)};
-    const results::Setup other = run_setup(again, timing).result;
-    if (other.failures.runs == other.rows) continue;
-    cover(own.requirements, other.requirements);
-    for (std::size_t i = 0; i < own.sweep.points.size(); ++i)
-      cover(own.sweep.points[i].requirements, other.sweep.points[i].requirements);
-  }
-}
-
 bool same_rows(const Prepared& a, const Prepared& b) {
   return a.points() == b.points() && a.ensemble().machines == b.ensemble().machines && a.runs() == b.runs();
 }
@@ -151,7 +128,7 @@ results::Validation validate(const spec::Experiment& experiment, const Options& 
   double total = 0;
   for (const PlannedSetup& next : planned) total += next.work();
   double done = 0;
-  std::vector<SetupRun> base;
+  std::vector<EveryWay> base;
   for (PlannedSetup& next : planned) {
     SetupJob& job = next.job;
     if (next.variant) job.variant = validation.variants[*next.variant].name;
@@ -161,8 +138,8 @@ results::Validation validate(const spec::Experiment& experiment, const Options& 
     job.sinks = sinks;
     done += next.work();
 
-    SetupRun run = run_setup(job, validation.timing);
-    cover_other_ways(run.result, job, options, validation.timing);
+    EveryWay ways = run_every_way(job, options, validation.timing);
+    SetupRun& run = ways.front();
     validation.resumed_rows += run.resumed_rows;
     if (run.result.numerics.step > 0 && ensemble::capabilities(job.prepared.model()).has_rates) {
       watch.lap();
@@ -171,17 +148,17 @@ results::Validation validate(const spec::Experiment& experiment, const Options& 
     }
     add_warnings(validation, job.prepared, run.result);
     if (!next.variant) {
-      base.push_back(std::move(run));
+      base.push_back(std::move(ways));
       continue;
     }
     for (std::size_t i = 0; i < base_setups; ++i) {
-      if (base[i].result.name != run.result.name || !same_rows(planned[i].job.prepared, job.prepared))
+      if (base[i].front().result.name != run.result.name || !same_rows(planned[i].job.prepared, job.prepared))
         continue;
-      run.result.differences = paired_differences(run, base[i], job.prepared);
+      run.result.differences = differences_over_ways(ways, base[i], job.prepared);
     }
     validation.variants[*next.variant].setups.push_back(std::move(run.result));
   }
-  for (SetupRun& run : base) validation.setups.push_back(std::move(run.result));
+  for (EveryWay& ways : base) validation.setups.push_back(std::move(ways.front().result));
   watch.lap();
   for (results::SetupMisfit& misfit : misfits(experiment, options)) {
     const auto setup = std::ranges::find(validation.setups, misfit.name, &results::Setup::name);
