@@ -26,6 +26,20 @@ TEST_CASE("The other numbers of a log can settle its decimal mark") {
                     Says("log.csv:902") && Says("ambiguous"));
 }
 
+TEST_CASE("A later header must agree with the first") {
+  const auto joined = [](const std::string& first, const std::string& second) {
+    return import_one(first + ramp(0, 900) + second + ramp(900, 950));
+  };
+  const auto [first, second] = GENERATE(table<std::string, std::string>({{"t (s),x (V)\n", "t (s),x (mV)\n"},
+                                                                         {"t,x\n", "x,t\n"},
+                                                                         {"t,x\n", "t,y\n"},
+                                                                         {"t,x\ns,V\n", "t,x\ns,mV\n"}}));
+  CAPTURE(second);
+  CHECK_THROWS_WITH(joined(first, second), Says("other names or units"));
+  CHECK(joined(first, first).run.time.size() == 950);
+  CHECK(joined(first, "warning,battery low\n").run.time.size() == 950);
+}
+
 TEST_CASE("What cannot be read in one way is refused, with its cause") {
   const auto [text, cause] = GENERATE(table<std::string, std::string>({
       {"", "is empty"},

@@ -45,6 +45,18 @@ TEST_CASE("Sensitivity is the same on any threads, and does not share out a sum 
   CHECK(summary["measures"]["balance"]["shapley"].is_null());
 }
 
+TEST_CASE("A source that is idle at the first point of a sweep is not cleared for the others") {
+  const Scratch folder;
+  const Finished done = run_uq({"sensitivity", folder.write("x.toml", R"toml(
+parameters.gain = { each = [0, 5] }
+parameters.a = { dist = "normal", mean = 0, sd = 1 }
+parameters.b = { dist = "normal", mean = 0, sd = 1 }
+measures.y.is = "a + gain * b"
+)toml"),
+                                "--out", folder / "out", "--no-report"});
+  CHECK_THAT(done.out, Says("b hardly matters with gain at the first value") && !Says("✓"));
+}
+
 TEST_CASE("Risk is the same on any threads, and its likeliest machine fails when it is traced") {
   const Scratch folder;
   const json summary = summary_of(folder, "risk", "1");

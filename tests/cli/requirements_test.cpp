@@ -60,6 +60,44 @@ TEST_CASE("The API leads with the worst scenario, unless a setup is chosen") {
   CHECK(narrowed.setups.size() == 1);
 }
 
+TEST_CASE("A setup that sets a swept parameter is one scenario, and is not named by the sweep") {
+  const auto experiment =
+      uq::Experiment::parse(loaded + "setups.fixed.parameters = { load = 2, extra = 0.3 }");
+  const uq::RunResult counted = uq::run(experiment);
+  const uq::RiskResult searched = uq::risk(experiment);
+  for (const std::string& summary : {counted.summary_json, searched.summary_json}) {
+    const json strong = json::parse(summary)["requirements"]["strong"];
+    CHECK(strong["worst"] == json{{"setup", "fixed"}});
+    CHECK(strong["scenarios"] == json{{"met", 5}, {"undecided", 0}, {"failed", 2}});
+    CHECK(strong["failure"]["value"].get<double>() == Approx(tail((2.4 / 2.3 - 1) / 0.1)).margin(0.04));
+  }
+  CHECK(searched.requirements.at("strong").at.empty());
+}
+
+TEST_CASE("A variant's verdict stands above its setups") {
+  const std::string text =
+      uq::run(uq::Experiment::parse(loaded + "variants.other.measures.stress.is = 'load * x * 1.3'")).text;
+  const std::size_t heading = text.find("Variant other\n");
+  REQUIRE(heading != std::string::npos);
+  CHECK(text.find("strong is not met: in heavy", heading) < text.find("Variant other, setup"));
+}
+
+TEST_CASE("A verdict is printed with the bound that gives it, and says when it rests on a search") {
+  const uq::RiskResult result = uq::risk(uq::Experiment::parse(R"toml(
+parameters.a = { dist = "normal", mean = 0, sd = 1 }
+measures.y.is = "a"
+requirements.proven = { holds = "y < 100", share = "99.99 %" }
+requirements.searched = { holds = "y < 6", share = "99.99999 %" }
+risk.evaluations = 100000
+)toml"));
+  const json requirements = json::parse(result.summary_json)["requirements"];
+  CHECK(requirements["proven"]["met_by_search"] == false);
+  CHECK(requirements["searched"]["met_by_search"] == true);
+  // 29,956 draws with no failure show 1e-4, where their central interval reaches 1.2e-4.
+  CHECK_THAT(result.text, Says("under 1e-4") && !Says("1.2e-4") && Says("searched is met by search"));
+  CHECK_THAT(result.warnings.at(0), Says("could have escaped the search"));
+}
+
 TEST_CASE("Each row of a table is judged, and the likeliest failure replays at its row and point") {
   const Scratch folder;
   std::string table = "load\n";

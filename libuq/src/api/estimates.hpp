@@ -25,8 +25,7 @@ std::map<std::string, RequirementResult> requirements_of(const std::vector<Judge
               .setup = worst.setup,
               .bench_run = worst.bench_run,
               .points = judged.scenarios.points};
-    const std::vector<double> at = results::coordinates(axes, worst.point);
-    for (std::size_t i = 0; i < axes.size(); ++i) result.at[axes[i].name] = at[i];
+    for (const auto& [axis, value] : results::swept_values(axes, worst)) result.at[axis->name] = value;
   }
   return named;
 }

@@ -20,6 +20,15 @@ bool labels_a_summary(std::string_view cell) {
          word == "max";
 }
 
+bool names(std::string_view cell, const LogColumn& column) {
+  return !column.heading.empty() && folded(read_label(cell).name) == folded(read_label(column.heading).name);
+}
+
+/// A unit that either header leaves out is taken to be the other's.
+bool same_unit(const std::optional<units::Unit>& a, const std::optional<units::Unit>& b) {
+  return !a || !b || (a->dimension == b->dimension && a->scale == b->scale && a->offset == b->offset);
+}
+
 }  // namespace
 
 RunReader::RunReader(const Layout& layout, RunPlan plan, const ImportOptions& options,
@@ -58,7 +67,9 @@ void RunReader::take(const Row& row, std::int64_t line) {
     const bool ended =
         plan_.time && row.cell(clock_.column).empty() &&
         std::ranges::all_of(channels_, [&](const ColumnReader& one) { return row.cell(one.column).empty(); });
-    if (!ended) timeline_.add_timeless(line);
+    if (ended) return;
+    check_same_header(row, line);
+    timeline_.add_timeless(line);
     return;
   }
   if (!timeline_.add(time, line)) return;
@@ -122,6 +133,31 @@ double RunReader::read_time(const Row& row, std::int64_t line) {
   if (std::isnan(value)) return value;
   if (time_origin_.empty()) start_clock(value, cell);
   return origin_ ? split_number(cell, clock_.numbers.decimal(), value).since(*origin_) : value;
+}
+
+void RunReader::check_same_header(const Row& row, std::int64_t line) const {
+  const std::vector<LogColumn>& columns = layout_.columns.all;
+  const auto in_all = [&](const auto& holds) {
+    return std::ranges::all_of(layout_.numeric,
+                               [&](std::size_t i) { return holds(row.cell(i), columns[i]); });
+  };
+  if (!in_all([](std::string_view cell, const LogColumn&) { return kind_of(cell) == CellKind::text; }))
+    return;
+  const LogColumn& first = columns[layout_.numeric.front()];
+  const bool of_names =
+      std::ranges::any_of(row.cells, [&](std::string_view cell) { return names(cell, first); });
+  const bool of_units =
+      layout_.numeric.size() > 1 && first.label.unit &&
+      in_all([](std::string_view cell, const LogColumn&) { return find_log_unit(cell).has_value(); });
+  const auto as_before = [&](std::string_view cell, const LogColumn& column) {
+    return (names(cell, column) && same_unit(read_label(cell).unit, read_label(column.heading).unit)) ||
+           std::ranges::count(column.aliases, printable(cell)) > 0 ||
+           (of_units && same_unit(find_log_unit(cell, column.label.name), column.label.unit));
+  };
+  if (!(of_names || of_units) || in_all(as_before)) return;
+  throw InputError({layout_.columns.file, static_cast<int>(line)},
+                   "a header here gives the columns other names or units than the first did",
+                   "split the log at this line, or correct the header");
 }
 
 void RunReader::check_same_interval(const Row& row, std::int64_t line) const {

@@ -47,6 +47,8 @@ class RunReader {
   double read_cell(ColumnReader& reader, std::string_view cell, std::int64_t line) const;
   double read_time(const Row& row, std::int64_t line);
   std::optional<double> read_date(const Row& row, std::int64_t line);
+  /// Throws `InputError` if a row with no time is a header, and not the same as the first.
+  void check_same_header(const Row& row, std::int64_t line) const;
   void check_same_interval(const Row& row, std::int64_t line) const;
   void start_clock(double first, std::string_view cell);
   [[nodiscard]] bool is_sample(const Row& row) const;

@@ -95,7 +95,8 @@ struct Motion {
   Heading heading;
   Series time;
   Display time_display;
-  std::vector<Scale> scales;  // Those against time, then the two of the plane, if there is one.
+  std::vector<Scale> scales;          // Those against time, then the two of the plane, if there is one.
+  std::vector<std::string> too_fast;  // The labels of those that swing between the times.
   std::size_t traces = 0;
   std::vector<Panel> panels;
   std::vector<Run> bench;

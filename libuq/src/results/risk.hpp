@@ -1,6 +1,7 @@
 #pragma once
 
 #include <Eigen/Core>
+#include <cmath>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -54,6 +55,9 @@ constexpr std::string_view name(Probability::Method method) {
 struct Checks {
   std::uint64_t draws = 0;
   double at_most = undefined;  // The one-sided 95 % bound that plain draws give alone, in every scenario.
+
+  /// Takes in those of other scenarios.
+  void add(const Checks& more) { *this = {draws + more.draws, std::fmax(at_most, more.at_most)}; }
 };
 
 /// One parameter among the failing machines.
@@ -98,6 +102,9 @@ struct RequirementRisk {
   Witness typical;  // Every parameter at its median.
   std::optional<Witness> likeliest;
   std::vector<std::string> assignments;  // "name=quantity": its parameters, to the digits that repeat it.
+
+  /// Whether it is met on the word of a search, as the budget had too few plain draws to show it.
+  [[nodiscard]] bool met_by_search() const { return outcome == Outcome::met && checks.at_most > 1 - share; }
 };
 
 struct SetupRisk {

@@ -51,6 +51,7 @@ struct Sensitivity {
   std::string title;
   Provenance provenance;
   std::string setup;
+  std::string place;           // Where the shares hold, as a phrase. Empty if the file has no other scenario.
   std::uint64_t machines = 0;  // The base sample.
   std::uint64_t evaluations = 0;
   double tolerance = 0;

@@ -45,6 +45,18 @@ std::size_t count_of(const results::Plane::Panel& panel, Equilibrium::Kind kind)
 
 }  // namespace
 
+TEST_CASE("A figure says which of its signals are too fast for its instants") {
+  // A whole number of cycles lies between any two instants, so `fast` would be drawn as a constant.
+  const Gathered gathered(api::for_study(Experiment::parse(R"toml(
+states.slow = { start = 1, rate = "-slow" }
+signals.fast = "cos(8000 * pi * t)"
+figures = [{ show = "traces", of = ["slow", "fast"] }]
+ensemble.duration = 1
+)toml"),
+                                         {}));
+  CHECK(gathered.picture<results::Motion>().too_fast == std::vector<std::string>{"fast"});
+}
+
 TEST_CASE("The damped pendulum's film follows an independent solution to 1e-6") {
   const Gathered gathered(example("damped_pendulum"));
   const auto& film = gathered.picture<results::Motion>();

@@ -4,6 +4,9 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
+#include <charconv>
+#include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "report/document/numbers.hpp"
@@ -11,19 +14,60 @@
 namespace uq::report {
 namespace {
 
+struct DoubtWords {
+  const char* key;
+  const char* noun;
+  const char* decisive;
+};
+
+const DoubtWords& words_for(results::Doubt doubt) {
+  static constexpr std::array<DoubtWords, 3> words{{
+      {"replay", "each way that a replayed input may have moved between its samples",
+       "The verdict is another if a replayed input moved otherwise between its samples, and the bench does "
+       "not "
+       "show how it did. Say how, as in `replay = { NAME = \"held\" }`."},
+      {"step", "the error of the fixed step",
+       "The verdict is another with accurate steps. Shorten `step`, or leave the stepper to uq."},
+      {"tolerance", "numerical error",
+       "Numerical error could change the verdict, as the results do not reach the tolerance."},
+  }};
+  return words.at(static_cast<std::size_t>(doubt));
+}
+
+constexpr int most_digits = 6;
+
+/// A double holds a share to 15 digits, and its nines use some of them up.
+int allowed_digits(double share) {
+  return static_cast<int>(std::clamp<double>(15 + std::log10(1 - share), 1, most_digits));
+}
+
+double rounded(double value, int digits) {
+  const std::string text = fmt::format("{:.{}g}", value, digits);
+  std::from_chars(text.data(), text.data() + text.size(), value);
+  return value;
+}
+
+std::string chance_to(double probability, int digits) {
+  if (probability == 0) return "0";
+  if (probability >= 0.995e-3) return significant(100 * probability, digits) + " %";
+  const int power = static_cast<int>(std::floor(std::log10(probability)));
+  const std::string mantissa = significant(probability / std::pow(10.0, power), digits);
+  return mantissa == "10" ? fmt::format("1e{}", power + 1) : fmt::format("{}e{}", mantissa, power);
+}
+
 std::string axis_value(const results::SweepAxis& axis, double value) {
   constexpr int digits = 5;
   return with_unit(significant(axis.display.value(value), digits), axis.display.unit);
 }
 
-/// The points `first` to `last`, which differ only along the last axis.
-std::string stretch_words(const std::vector<results::SweepAxis>& axes, std::size_t first, std::size_t last) {
-  const std::vector<double> at = results::coordinates(axes, first);
+/// The scenario's point, and those up to `last`, which differ only along the last axis.
+std::string stretch_words(const std::vector<results::SweepAxis>& axes, const results::Scenario& first,
+                          std::size_t last) {
   std::vector<std::string> parts;
-  parts.reserve(axes.size());
-  for (std::size_t i = 0; i < axes.size(); ++i)
-    parts.push_back(code(axes[i].name) + " = " + axis_value(axes[i], at[i]));
-  if (last > first) parts.back() += " to " + axis_value(axes.back(), results::coordinates(axes, last).back());
+  for (const auto& [axis, value] : results::swept_values(axes, first))
+    parts.push_back(code(axis->name) + " = " + axis_value(*axis, value));
+  if (last > first.point)
+    parts.back() += " to " + axis_value(axes.back(), results::coordinates(axes, last).back());
   return fmt::to_string(fmt::join(parts, " with "));
 }
 
@@ -39,7 +83,8 @@ std::string points_that_meet(const std::vector<results::Outcome>& points,
     if (!met(point)) continue;
     const std::size_t first = point;
     while (ordered && (point + 1) % values.size() != 0 && met(point + 1)) ++point;
-    stretches.push_back(stretches.size() < most_stretches ? stretch_words(axes, first, point) : "");
+    stretches.push_back(stretches.size() < most_stretches ? stretch_words(axes, {.point = first}, point)
+                                                          : "");
   }
   return listed(stretches, most_stretches);
 }
@@ -50,7 +95,8 @@ std::string place_of(const results::Scenario& scenario, const std::vector<result
                      bool with_setup) {
   std::vector<std::string> parts;
   if (with_setup && !scenario.setup.empty()) parts.push_back("in " + code(scenario.setup));
-  if (!axes.empty()) parts.push_back("at " + stretch_words(axes, scenario.point, scenario.point));
+  if (axes.size() > scenario.fixed_axes.size())
+    parts.push_back("at " + stretch_words(axes, scenario, scenario.point));
   if (!scenario.bench_run.empty()) parts.push_back("as on the bench run " + code(scenario.bench_run));
   return fmt::to_string(fmt::join(parts, " "));
 }
@@ -58,8 +104,8 @@ std::string place_of(const results::Scenario& scenario, const std::vector<result
 ScenarioWords scenario_words(const results::Scenarios& scenarios, const std::vector<results::SweepAxis>& axes,
                              bool with_setup, bool failure_seen) {
   if (scenarios.count() < 2) return {};
-  const std::string all =
-      counted(scenarios.count(), scenarios.points.size() == scenarios.count() ? "point" : "scenario");
+  const bool all_points = scenarios.points.size() == scenarios.count() && scenarios.worst.fixed_axes.empty();
+  const std::string all = counted(scenarios.count(), all_points ? "point" : "scenario");
   const bool all_met = scenarios.met == scenarios.count();
   if (!failure_seen && (all_met || scenarios.undecided == scenarios.count()))
     return {"", fmt::format("That holds for each of {}.", all)};
@@ -75,18 +121,51 @@ ScenarioWords scenario_words(const results::Scenarios& scenarios, const std::vec
   return {place, text};
 }
 
+std::string doubt_words(const results::Doubts& doubts, results::Outcome outcome) {
+  if (outcome == results::Outcome::undecided && !doubts.decisive.empty())
+    return fmt::to_string(
+        fmt::join(worded(doubts.decisive, [](auto doubt) { return words_for(doubt).decisive; }), " "));
+  if (doubts.covered.empty()) return {};
+  return fmt::format("The verdict allows for {}.",
+                     listed(worded(doubts.covered, [](auto doubt) { return words_for(doubt).noun; })));
+}
+
+std::string chance(double probability, double share) {
+  const double allowed = rounded(1 - share, allowed_digits(share));
+  const auto misleads = [&](double shown) {
+    return (shown > allowed) != (probability > 1 - share) || (shown == 1 && probability < 1);
+  };
+  int digits = 2;
+  while (digits < most_digits && misleads(rounded(probability, digits))) ++digits;
+  return chance_to(probability, digits);
+}
+
+std::string allowed_chance(double share) { return chance_to(1 - share, allowed_digits(share)); }
+
+std::string bounds_words(double at_least, double at_most, double share) {
+  const double allowed = 1 - share;
+  if (at_most <= allowed) return "under " + chance(at_most, share);
+  if (at_least > allowed) return "over " + chance(at_least, share);
+  return chance(at_least, share) + " to " + chance(at_most, share);
+}
+
 void add_scenarios(Json& requirement, const results::Scenarios& scenarios,
                    const std::vector<results::SweepAxis>& axes) {
   const results::Scenario& scenario = scenarios.worst;
   Json worst = Json::object();
   if (!scenario.setup.empty()) worst["setup"] = scenario.setup;
-  if (!axes.empty()) worst["point"] = scenario.point;
-  const std::vector<double> at = results::coordinates(axes, scenario.point);
-  for (std::size_t i = 0; i < axes.size(); ++i) worst["at"][axes[i].name] = at[i];
+  for (const auto& [axis, value] : results::swept_values(axes, scenario)) {
+    worst["point"] = scenario.point;
+    worst["at"][axis->name] = value;
+  }
   if (!scenario.bench_run.empty()) worst["bench_run"] = scenario.bench_run;
   requirement["worst"] = std::move(worst);
   requirement["scenarios"] = {
       {"met", scenarios.met}, {"undecided", scenarios.undecided}, {"failed", scenarios.failed}};
+  for (const results::Doubt doubt : scenarios.doubts.covered)
+    requirement["covers"].push_back(words_for(doubt).key);
+  for (const results::Doubt doubt : scenarios.doubts.decisive)
+    requirement["turns_on"].push_back(words_for(doubt).key);
   if (scenarios.points.empty()) return;
   requirement["points"] =
       worded(scenarios.points, [](results::Outcome outcome) { return std::string(results::name(outcome)); });

@@ -220,6 +220,11 @@ std::vector<std::string> motion_notes(const Motion& motion) {
     notes.push_back(fmt::format("The first {} of {} are drawn.", motion.bench_runs.taken,
                                 counted(motion.bench_runs.of, "bench run")));
   }
+  if (!motion.too_fast.empty()) {
+    notes.push_back(fmt::format(
+        "The {} that are drawn are **too few to follow** {}. Give the figure a shorter `duration`.",
+        counted(motion.time.size(), "instant"), listed(motion.too_fast)));
+  }
   note_left_out(notes, machines, "simulated run", motion);
   note_left_out(notes, motion.bench_runs, "bench run", motion);
   return notes;

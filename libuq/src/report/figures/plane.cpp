@@ -181,8 +181,8 @@ Table equilibria_table(const Plane& plane, const Cases& all) {
       .columns = {"model", plane.x.label, plane.y.label, "kind", "eigenvalues"},
       .caption =
           "Classed by the eigenvalues of the Jacobian. A centre is one of the linearised model: terms of "
-          "higher order can still make it a slow spiral. Rest that dry friction holds has no Jacobian, "
-          "and is not listed."};
+          "higher order can still make it a slow spiral. Lines of equilibria, and rest that dry friction "
+          "holds, are not listed."};
   if (!plane.time_display.unit.empty()) table.columns.back() += " (1/s)";
   for (const Plane::Panel& panel : plane.panels) {
     for (const Equilibrium& point : panel.equilibria) {
@@ -204,8 +204,10 @@ std::vector<Finding> plane_findings(const Plane& plane, const Cases& all) {
     if (counts.empty()) continue;
     const std::string who =
         panel.variant.empty() ? "the model" : "`" + case_of(all, panel.variant).name + "`";
-    std::string text = fmt::format("In the plane of `{}` and `{}` that is drawn, {} has {}.", plane.x.label,
-                                   plane.y.label, who, listed(counts));
+    std::string text = fmt::format("In the plane of `{}` and `{}` that is drawn, a search finds {} of {}.",
+                                   plane.x.label, plane.y.label, listed(counts), who);
+    if (plane.changing) text += " Those are of t = 0, before time or events change the model.";
+    if (plane.varied) text += " Parameters are at their medians, and a swept one at its first value.";
     if (const std::optional<double> peak = highest_link(plane, panel)) {
       text +=
           fmt::format(" The separatrix from saddle to saddle peaks at **{}**.", coordinate(*peak, plane.y));

@@ -16,7 +16,8 @@ Figure limits_figure(const results::Risk& risk) {
   const std::vector<RiskRow> rows = risk_rows(risk);
   for (const RiskRow& entry : rows) {
     const results::RequirementRisk& requirement = *entry.requirement;
-    for (const double p : {requirement.failure.low, requirement.failure.high, 1 - requirement.share}) {
+    for (const double p :
+         {requirement.failure.at_least, requirement.failure.at_most, 1 - requirement.share}) {
       if (p > 0) least = std::min(least, p);
     }
   }
@@ -33,8 +34,8 @@ Figure limits_figure(const results::Risk& risk) {
                             .name = verdict,
                             .ink = ink,
                             .weight = Weight::strong,
-                            .x = {std::max(failure.low, left)},
-                            .x2 = {std::max(failure.high, left)},
+                            .x = {std::max(failure.at_least, left)},
+                            .x2 = {std::max(failure.at_most, left)},
                             .y = row});
     if (failure.value > 0)
       chart.layers.push_back({.mark = Mark::points, .ink = ink, .x = {failure.value}, .y = row});
@@ -46,10 +47,11 @@ Figure limits_figure(const results::Risk& risk) {
                             .x = {1 - requirement.share},
                             .y = row});
   }
-  return {
-      .title = "How often each requirement fails",
-      .charts = {std::move(chart)},
-      .caption = "Strokes are 95 % intervals. One that runs off the left is a bound: no failure was seen."};
+  return {.title = "How often each requirement fails",
+          .charts = {std::move(chart)},
+          .caption =
+              "Strokes join the one-sided 95 % bounds, which give the verdict. One that runs off the left "
+              "has no lower bound."};
 }
 
 Chart pair_chart(const results::Risk& risk, const results::RequirementRisk& requirement, Eigen::Index x,
@@ -157,6 +159,10 @@ Table likeliest_table(const results::RequirementRisk& requirement) {
 
 Section requirement_section(const results::Risk& risk, const results::RequirementRisk& requirement) {
   Section section{requirement.name, {Code{requirement.holds}, Paragraph{method(risk, requirement)}}};
+  if (requirement.scenarios.doubts.move_figure)
+    section.add(
+        Paragraph{"The figure and the machines here are of the runs as simulated. The bounds allow for what "
+                  "may differ from those."});
   if (requirement.scenarios.count() > 1 && requirement.likeliest) {
     section.add(
         Paragraph{fmt::format("All that follows is of the worst scenario: {}.",

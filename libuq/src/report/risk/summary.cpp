@@ -32,6 +32,7 @@ Json requirement_json(const results::Provenance& study, const results::Risk& ris
             {"absent", requirement.absent},
             {"checks", requirement.checks.draws},
             {"checked_at_most", requirement.checks.at_most},
+            {"met_by_search", requirement.met_by_search()},
             {"share_of", requirement.of_runs ? "runs" : "machines"}};
   add_scenarios(json, requirement.scenarios, risk.axes);
   Json& failing = json["failing"] = Json::object();

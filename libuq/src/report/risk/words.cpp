@@ -15,79 +15,99 @@ namespace {
 using Method = results::Probability::Method;
 using results::RequirementRisk;
 
-/// "0.45 %", or below one in a thousand, "3.7e-6".
-std::string chance(double probability) {
-  if (probability == 0) return "0";
-  if (!(probability < 0.995e-3)) return percent(probability);
-  const std::string text = fmt::format("{:.1e}", probability);
-  const std::size_t mark = text.find('e');
-  return fmt::format("{}e{}", text.substr(0, text[mark - 1] == '0' ? 1 : mark),
-                     std::stoi(text.substr(mark + 1)));
-}
-
 /// "1 in 270,000", "1 in 9.8 million"
 std::string one_in(double probability) {
   const double count = 1 / probability;
+  if (count >= 0.995e15) return "1 in " + significant(count, 2);
   for (const auto& [size, word] : {std::pair{1e12, "trillion"}, {1e9, "billion"}, {1e6, "million"}}) {
     if (count >= 0.995 * size) return fmt::format("1 in {} {}", significant(count / size, 2), word);
   }
   return "1 in " + grouped(std::stoull(significant(count, 2)));
 }
 
+std::string bounds_of(const RequirementRisk& requirement) {
+  return bounds_words(requirement.failure.at_least, requirement.failure.at_most, requirement.share);
+}
+
+/// The central interval. Where that holds the limit though the verdict is sure, the bound that made it so.
+std::string interval_of(const RequirementRisk& requirement) {
+  const results::Probability& failure = requirement.failure;
+  const double allowed = 1 - requirement.share;
+  if (requirement.outcome != results::Outcome::undecided && failure.low <= allowed && allowed < failure.high)
+    return "at 95 % confidence, " + bounds_of(requirement);
+  return chance(failure.low, requirement.share) + " to " + chance(failure.high, requirement.share);
+}
+
 std::string how_often(const RequirementRisk& requirement) {
   const results::Probability& failure = requirement.failure;
+  const results::Doubts& doubts = requirement.scenarios.doubts;
   const char* noun = requirement.of_runs ? "run" : "machine";
+  const char* as_simulated = doubts.move_figure ? " as simulated" : "";
   if (failure.method == Method::exact)
-    return failure.value > 0 ? "the one machine fails it" : "the one machine holds it";
+    return fmt::format("the one machine {} it{}", failure.value > 0 ? "fails" : "holds", as_simulated);
+  if (doubts.move_figure && (failure.value == 0 || failure.value == 1))
+    return "the chance that it fails is " + bounds_of(requirement);
+  if (failure.value == 1) return fmt::format("every {} that was tried failed it", noun);
   if (failure.value == 0) {
-    const bool by_search = failure.at_most < requirement.checks.at_most;
-    return fmt::format("no {} was seen to fail it, and {} {}", noun,
+    const bool by_search = failure.at_most < requirement.checks.at_most ||
+                           (failure.method == Method::search && std::isnan(requirement.checks.at_most));
+    return fmt::format("no {}{} was seen to fail it, and {} {}", noun,
+                       requirement.likeliest ? " drawn at random" : "",
                        by_search ? "a search puts the chance under" : "the chance is at most",
-                       chance(failure.at_most));
+                       chance(failure.at_most, requirement.share));
   }
-  if (failure.value == 1) return fmt::format("every {} failed it", noun);
-  return fmt::format(
-      "{}{} fail{} it ({} to {})", failure.value < 0.1 ? one_in(failure.value) : percent(failure.value),
-      !requirement.of_runs  ? ""
-      : failure.value < 0.1 ? " runs"
-                            : " of runs",
-      failure.value < 0.1 && !requirement.of_runs ? "s" : "", chance(failure.low), chance(failure.high));
+  const bool rare = failure.value < 0.1;
+  return fmt::format("{}{}{} fail{} it{} ({})", failure.method == Method::count ? "" : "a search finds that ",
+                     rare ? one_in(failure.value) : chance(failure.value, requirement.share),
+                     !requirement.of_runs ? ""
+                     : rare               ? " runs"
+                                          : " of runs",
+                     rare && !requirement.of_runs ? "s" : "", as_simulated, interval_of(requirement));
+}
+
+std::string verdict_word(const RequirementRisk& requirement) {
+  return requirement.met_by_search() ? "met by search" : std::string(results::name(requirement.outcome));
 }
 
 /// What plain draws prove of a requirement that is met. Empty if the estimate says as much itself.
 std::string proof(const RequirementRisk& requirement) {
   const results::Checks& checks = requirement.checks;
   if (requirement.outcome != results::Outcome::met || requirement.failure.method == Method::exact) return {};
-  if (checks.at_most <= 1 - requirement.share) {
+  if (!requirement.met_by_search()) {
     if (checks.draws == 0) return {};
     return fmt::format("{} show on their own that it is under {}.", counted(checks.draws, "plain draw"),
-                       chance(checks.at_most));
+                       chance(checks.at_most, requirement.share));
   }
   if (checks.at_most >= 1)
     return "The budget left no plain draws to check the search; `[risk] evaluations` raises it.";
   return fmt::format(
       "The rest of the budget went on {}, which on their own show only that it is under {}: a narrow region "
       "that is rarer than that could have escaped the search.",
-      counted(checks.draws, "plain draw"), chance(checks.at_most));
+      counted(checks.draws, "plain draw"), chance(checks.at_most, requirement.share));
 }
 
 Finding verdict(const results::Risk& risk, const RequirementRisk& requirement) {
   const bool failed = requirement.outcome == results::Outcome::failed;
   const auto [place, others] =
-      scenario_words(requirement.scenarios, risk.axes, risk.setups.size() > 1, requirement.failure.value > 0);
+      scenario_words(requirement.scenarios, risk.axes, risk.setups.size() > 1,
+                     requirement.failure.value > 0 || requirement.scenarios.doubts.move_figure);
   Finding finding{fmt::format("`{}` is **{}**: {}{}. It allows {}.", requirement.name,
-                              failed ? "not met" : results::name(requirement.outcome), place,
-                              how_often(requirement), chance(1 - requirement.share)),
+                              failed ? "not met" : verdict_word(requirement), place, how_often(requirement),
+                              allowed_chance(requirement.share)),
                   tone_of(requirement.outcome),
                   FindingCode::result,
                   {risk.variant}};
   const auto add = [&](const std::string& more) { finding.text += more.empty() ? "" : " " + more; };
   if (requirement.of_runs) add("The share is of runs, since those of one machine differ by chance.");
+  const results::Doubts& doubts = requirement.scenarios.doubts;
+  add(doubt_words(doubts, requirement.outcome));
   add(others);
   add(proof(requirement));
   const bool undecided = requirement.outcome == results::Outcome::undecided;
   if (undecided) finding.code = FindingCode::undecided;
-  if (undecided || (requirement.failure.method == Method::count && requirement.failure.value == 0))
+  if (requirement.met_by_search()) finding.code = FindingCode::warning;
+  const bool none_counted = requirement.failure.method == Method::count && requirement.failure.value == 0;
+  if (undecided ? !only_in_doubt(doubts) : none_counted && !doubts.move_figure)
     add(method(risk, requirement));
   return finding;
 }
@@ -141,19 +161,18 @@ std::string method(const results::Risk& risk, const RequirementRisk& requirement
                                            : "Failures were counted";
   text += fmt::format(": {} of {}.", grouped(failure.failures),
                       counted(failure.counted, requirement.of_runs ? "run" : "machine"));
-  if (requirement.scenarios.turns_on_replay) return turns_on_replay_words;
+  const bool wants_runs =
+      requirement.outcome == results::Outcome::undecided && !only_in_doubt(requirement.scenarios.doubts);
   if (failure.method == Method::exact) return "Nothing is drawn, so one run decides.";
   if (failure.method == Method::search) {
     text = "A search towards failure found none, and nor did draws three times too wide.";
-    return requirement.outcome == results::Outcome::undecided ? text + " " + remedy(risk, requirement) : text;
+    return wants_runs ? text + " " + remedy(risk, requirement) : text;
   }
   if (failure.method != Method::count) {
     text = fmt::format("The estimate is by {}, with a standard error of {} of itself.", name(failure.method),
                        percent(failure.variation));
   }
-  const bool short_of_aim =
-      !(failure.variation <= risk.precision) || requirement.outcome == results::Outcome::undecided;
-  return short_of_aim ? text + " " + remedy(risk, requirement) : text;
+  return wants_runs || !(failure.variation <= risk.precision) ? text + " " + remedy(risk, requirement) : text;
 }
 
 std::string common_traits(const results::Risk& risk, const RequirementRisk& requirement) {
@@ -181,11 +200,13 @@ std::vector<Finding> findings(const results::Risk& risk) {
     const auto met = std::ranges::count(risk.requirements, results::Outcome::met, &RequirementRisk::outcome);
     const bool failed =
         std::ranges::count(risk.requirements, results::Outcome::failed, &RequirementRisk::outcome) > 0;
-    found.push_back({fmt::format("**{} of {}** requirements {} met.", met, risk.requirements.size(),
-                                 met == 1 ? "is" : "are"),
-                     failed                                 ? Tone::bad
-                     : met == std::ssize(risk.requirements) ? Tone::good
-                                                            : Tone::doubt});
+    const auto by_search = std::ranges::count_if(risk.requirements, &RequirementRisk::met_by_search);
+    found.push_back(
+        {fmt::format("**{} of {}** requirements {} met{}.", met, risk.requirements.size(),
+                     met == 1 ? "is" : "are", by_search > 0 ? fmt::format(", {} by search", by_search) : ""),
+         failed                                 ? Tone::bad
+         : met == std::ssize(risk.requirements) ? Tone::good
+                                                : Tone::doubt});
   }
   for (const RequirementRisk* requirement : results::worst_first(risk.requirements)) {
     found.push_back(verdict(risk, *requirement));
@@ -225,16 +246,17 @@ std::vector<RiskRow> risk_rows(const results::Risk& risk) {
 
 Table verdicts_table(const results::Risk& risk) {
   Table table{.title = "Every requirement",
-              .columns = {"requirement", "may fail", "fails", "95 % interval", "verdict", "method", "runs",
-                          "checks"}};
+              .columns = {"requirement", "may fail", "fails", "95 % bound", "by draws alone", "verdict",
+                          "method", "runs", "checks"}};
   for (const RiskRow& row : risk_rows(risk)) {
     const RequirementRisk& requirement = *row.requirement;
     const results::Probability& failure = requirement.failure;
     table.rows.push_back(
-        {row.label, chance(1 - requirement.share), chance(failure.value),
-         failure.low < failure.high ? chance(failure.low) + " to " + chance(failure.high) : "",
-         Cell{std::string(results::name(requirement.outcome)), tone_of(requirement.outcome)},
-         std::string(name(failure.method)), grouped(requirement.evaluations),
+        {row.label, allowed_chance(requirement.share), chance(failure.value, requirement.share),
+         failure.at_least < failure.at_most ? bounds_of(requirement) : "",
+         requirement.met_by_search() ? "under " + chance(requirement.checks.at_most, requirement.share) : "",
+         Cell{verdict_word(requirement), tone_of(requirement.outcome)}, std::string(name(failure.method)),
+         grouped(requirement.evaluations),
          requirement.checks.draws > 0 ? grouped(requirement.checks.draws) : ""});
     if (requirement.scenarios.count() > 1) table.caption = "Each row is the worst of its setup's scenarios.";
   }

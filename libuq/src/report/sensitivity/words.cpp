@@ -159,9 +159,11 @@ std::vector<Finding> findings(const results::Sensitivity& sensitivity) {
   for (std::size_t i = 0; i < std::min(shared.size(), most_sentences); ++i)
     found.push_back({measure_sentence(sensitivity, *shared[i])});
   if (const auto idle = idle_sources(sensitivity, shared); !shared.empty() && !idle.empty()) {
-    found.push_back({fmt::format("{} hardly matter{}: under {} of any measure's variance.",
-                                 listed(idle, short_list), idle.size() == 1 ? "s" : "", percent(idle_share)),
-                     Tone::good});
+    const bool everywhere = sensitivity.place.empty();
+    found.push_back({fmt::format("{} hardly matter{}{}: under {} of any measure's variance.",
+                                 listed(idle, short_list), idle.size() == 1 ? "s" : "",
+                                 everywhere ? "" : " " + sensitivity.place, percent(idle_share)),
+                     everywhere ? Tone::good : Tone::plain});
   }
   for (const MeasureSensitivity& measure : sensitivity.measures) {
     if (measure.indices.shapley.empty()) found.push_back({measure_sentence(sensitivity, measure)});

@@ -164,24 +164,34 @@ Table differences_table(const results::Setup& setup) {
   return table;
 }
 
+std::vector<const results::Sweep::Point*> distinct_points(const results::Sweep& sweep) {
+  std::vector<const results::Sweep::Point*> distinct;
+  for (std::size_t i = 0; i < sweep.points.size(); ++i) {
+    if (results::first_alike(sweep.axes, i) == i) distinct.push_back(&sweep.points[i]);
+  }
+  return distinct;
+}
+
 Table sweep_table(const results::Setup& setup, std::size_t most_points) {
   Table table{.title = "Along the sweep",
               .caption = "Medians, or for a condition, the share of machines in which it is true."};
   const results::Sweep& sweep = setup.sweep;
-  for (const results::Sweep::Axis& axis : sweep.axes)
-    table.columns.push_back(column_name(axis.name, axis.display.unit));
+  for (const results::Sweep::Axis& axis : sweep.axes) {
+    if (!axis.fixed) table.columns.push_back(column_name(axis.name, axis.display.unit));
+  }
   for (const results::Requirement& requirement : setup.requirements)
     table.columns.push_back(requirement.name);
   for (const results::Measure& measure : setup.measures)
     table.columns.push_back(column_name(measure.name, measure.display.unit));
-  for (const results::Sweep::Point& point : sweep.points) {
+  for (const results::Sweep::Point* point : distinct_points(sweep)) {
     if (table.rows.size() == most_points) break;
     std::vector<Cell>& row = table.rows.emplace_back();
-    for (std::size_t i = 0; i < point.at.size(); ++i)
-      row.emplace_back(significant(sweep.axes[i].display.value(point.at[i]), 5));
-    for (const results::Requirement& requirement : point.requirements)
+    for (std::size_t i = 0; i < point->at.size(); ++i) {
+      if (!sweep.axes[i].fixed) row.emplace_back(significant(sweep.axes[i].display.value(point->at[i]), 5));
+    }
+    for (const results::Requirement& requirement : point->requirements)
       row.emplace_back(std::string(results::name(requirement.outcome)), tone_of(requirement.outcome));
-    for (const results::Measure& measure : point.measures) {
+    for (const results::Measure& measure : point->measures) {
       Cell cell = measure.bench ? verdict_cell(*measure.bench) : Cell();
       cell.text = RowDigits(measure).median() + (measure.bench ? " (" + cell.text + ")" : "");
       row.push_back(std::move(cell));

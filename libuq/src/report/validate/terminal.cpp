@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <utility>
+
 #include "report/document/numbers.hpp"
 #include "report/validate/validation.hpp"
 #include "report/validate/verdict_words.hpp"
@@ -26,7 +28,8 @@ std::string setup_tables(const results::Setup& setup, const Terminal& terminal) 
     table.title.clear();
     if (!table.rows.empty()) text += "\n" + terminal.table(table);
   };
-  if (const std::size_t points = setup.sweep.points.size(); points > 1) {
+  if (setup.sweep.points.size() > 1) {
+    const std::size_t points = distinct_points(setup.sweep).size();
     const std::size_t shown = points > most_points ? most_points / 4 : points;
     Table table = sweep_table(setup, shown);
     const std::size_t dropped = fit_to_width(table, setup.sweep.axes.size() + 1, terminal.width);
@@ -56,7 +59,12 @@ std::string terminal_text(const results::Validation& validation, const Terminal&
   };
   std::string text = terminal.heading(validation.title, subtitle(validation));
   if (const std::string general = findings_in({}); !general.empty()) text += "\n" + general;
+  std::string variant;
   for (const auto& [setup, scope] : scoped_setups(validation)) {
+    if (std::exchange(variant, scope.variant) != scope.variant && !scope.setup.empty()) {
+      const std::string overall = findings_in({variant});
+      if (!overall.empty()) text += "\n" + terminal.bold("Variant " + variant) + "\n" + overall;
+    }
     std::string title = scope.variant.empty() ? "" : "Variant " + scope.variant;
     if (!scope.setup.empty()) title += (title.empty() ? "Setup " : ", setup ") + scope.setup;
     if (!title.empty()) text += "\n" + terminal.bold(title) + "\n" + findings_in(scope);

@@ -34,6 +34,8 @@ Table evidence_table(const results::Setup& setup);
 Table differences_table(const results::Setup& setup);
 
 /// The medians at each of the first points of a sweep.
+/// Without those that repeat another because the setup sets a swept parameter.
+std::vector<const results::Sweep::Point*> distinct_points(const results::Sweep& sweep);
 Table sweep_table(const results::Setup& setup, std::size_t most_points = results::Sweep::most_summaries);
 
 }  // namespace uq::report

@@ -14,45 +14,51 @@
 namespace uq::report {
 namespace {
 
+/// "fails in 3 of 1,000 machines"
+std::string count_words(const results::Requirement& requirement) {
+  const results::Share& failure = requirement.failure;
+  const std::string noun = requirement.of_runs ? "run" : "machine";
+  if (failure.total == 1) return fmt::format("{} in the one {}", failure.count > 0 ? "fails" : "holds", noun);
+  return fmt::format("fails in {} of {}{}", failure.count == 0 ? "none" : grouped(failure.count),
+                     counted(failure.total, noun),
+                     requirement.of_runs ? " by " + counted(requirement.machines, "machine") : "");
+}
+
 Finding requirement_sentence(const results::Requirement& requirement, const results::Sweep& sweep,
                              bool with_setup) {
   const results::Share& failure = requirement.failure;
+  const results::Doubts& doubts = requirement.scenarios.doubts;
   const auto [place, others] =
-      scenario_words(requirement.scenarios, sweep.axes, with_setup, failure.count > 0);
+      scenario_words(requirement.scenarios, sweep.axes, with_setup, failure.count > 0 || doubts.move_figure);
   std::string text = fmt::format(
-      "requirement {} is **{}**: {}{} fails in {} of {}", code(requirement.name),
+      "requirement {} is **{}**: {}{} {}{}.", code(requirement.name),
       requirement.outcome == results::Outcome::failed ? "not met" : results::name(requirement.outcome), place,
-      code(requirement.holds), failure.count == 0 ? "none" : grouped(failure.count),
-      counted(failure.total, requirement.of_runs ? "run" : "machine"));
-  if (requirement.of_runs) text += " by " + counted(requirement.machines, "machine");
-  const std::string allowed = significant(100 * (1 - requirement.share), 6) + " % is allowed";
-  if (!(failure.low < failure.high)) {
-    text += ".";
-  } else if (failure.low > 1 - requirement.share) {
-    text += fmt::format(", which shows a rate over {}; {}.", percent(failure.low), allowed);
-  } else {
-    text += fmt::format(", which {}shows a rate under {}; {}.",
-                        failure.high <= 1 - requirement.share ? "" : "only ", percent(failure.high), allowed);
+      code(requirement.holds), count_words(requirement), doubts.move_figure ? " as simulated" : "");
+  const auto add = [&](const std::string& more) { text += more.empty() ? "" : " " + more; };
+  if (const double width = failure.high - failure.low; width > 0 && width < 1) {
+    add(fmt::format("At 95 % confidence the rate is {}; {} is allowed.",
+                    bounds_words(failure.low, failure.high, requirement.share),
+                    allowed_chance(requirement.share)));
   }
-  if (requirement.of_runs) text += " The share is of runs, since those of one machine differ by chance.";
-  if (!others.empty()) text += " " + others;
-  if (requirement.scenarios.turns_on_replay) {
-    text += std::string(" ") + turns_on_replay_words;
-  } else if (requirement.outcome == results::Outcome::undecided && requirement.machines_needed > 0) {
-    text += fmt::format(" It would take {} or more, or `uq risk`, to settle.",
-                        counted(requirement.machines_needed, "machine"));
+  add(doubt_words(doubts, requirement.outcome));
+  if (requirement.of_runs) add("The share is of runs, since those of one machine differ by chance.");
+  add(others);
+  if (requirement.outcome == results::Outcome::undecided && requirement.machines_needed > 0) {
+    add(fmt::format("It would take {} or more, or `uq risk`, to settle.",
+                    counted(requirement.machines_needed, "machine")));
   }
   return {text, tone_of(requirement.outcome)};
 }
 
-/// A variant's requirements are told with the setup in which they do worst.
+/// A variant's requirements are judged over all of its setups, and are told before the first.
 void add_variant_requirements(std::vector<Finding>& found, const results::Validation& validation,
-                              const ScopedSetup& scoped) {
-  const auto variant = std::ranges::find(validation.variants, scoped.scope.variant, &results::Variant::name);
-  if (variant == validation.variants.end()) return;
-  for (const results::Requirement* requirement : results::worst_first(variant->requirements)) {
-    if (requirement->scenarios.worst.setup != scoped.setup->name) continue;
-    found.push_back(scoped.say(requirement_sentence(*requirement, scoped.setup->sweep, false)));
+                              const results::Setup& next) {
+  for (const results::Variant& variant : validation.variants) {
+    if (&next != variant.setups.data()) continue;
+    for (const results::Requirement* requirement : results::worst_first(variant.requirements)) {
+      found.push_back(requirement_sentence(*requirement, next.sweep, variant.setups.size() > 1));
+      found.back().scope = {variant.name};
+    }
   }
 }
 
@@ -124,9 +130,10 @@ Finding sweep_sentence(const results::Setup& setup, std::size_t index) {
   };
   std::vector<const results::Sweep::Point*> points;
   std::size_t agreeing = 0;
-  for (const results::Sweep::Point& point : sweep.points) {
-    if (!std::isnan(typical(&point))) points.push_back(&point);
-    const auto& bench = point.measures[index].bench;
+  const std::vector<const results::Sweep::Point*> distinct = distinct_points(sweep);
+  for (const results::Sweep::Point* point : distinct) {
+    if (!std::isnan(typical(point))) points.push_back(point);
+    const auto& bench = point->measures[index].bench;
     if (bench && bench->comparison.verdict == results::Verdict::agrees) ++agreeing;
   }
   if (points.empty()) return prediction(pooled);
@@ -139,6 +146,7 @@ Finding sweep_sentence(const results::Setup& setup, std::size_t index) {
   const auto place = [&](const results::Sweep::Point* point) {
     std::vector<std::string> parts;
     for (std::size_t i = 0; i < sweep.axes.size(); ++i) {
+      if (sweep.axes[i].fixed) continue;
       const results::Display& display = sweep.axes[i].display;
       parts.push_back(code(sweep.axes[i].name) + " = " +
                       with_unit(significant(display.value(point->at[i]), 4), display.unit));
@@ -146,13 +154,14 @@ Finding sweep_sentence(const results::Setup& setup, std::size_t index) {
     return listed(parts, short_list);
   };
   const auto [least, most] = std::ranges::minmax(points, {}, typical);
+  const char* constant = distinct.size() > 1 ? "over the sweep" : "since the setup sets what is swept";
   std::string text = value(least) == value(most)
-                         ? fmt::format("{} stays at **{}** over the sweep", code(pooled.name), value(least))
+                         ? fmt::format("{} stays at **{}** {}", code(pooled.name), value(least), constant)
                          : fmt::format("{} goes from **{}** at {} to **{}** at {}", code(pooled.name),
                                        value(least), place(least), value(most), place(most));
   if (least->measures[index].bench) {
     text += fmt::format("; it agrees with the bench at {} of {}", spelt(agreeing),
-                        counted(sweep.points.size(), "point"));
+                        counted(distinct.size(), "point"));
   }
   return {text + "."};
 }
@@ -287,7 +296,7 @@ std::vector<Finding> findings(const results::Validation& validation) {
   add_requirements(true);
   if (!validation.ranking.empty()) found.push_back(ranking_sentence(validation.ranking));
   for (const ScopedSetup& scoped : scoped_setups(validation)) {
-    add_variant_requirements(found, validation, scoped);
+    add_variant_requirements(found, validation, *scoped.setup);
     for (Finding& finding : setup_findings(scoped)) found.push_back(scoped.say(std::move(finding)));
     const results::Numerics& numerics = scoped.setup->numerics;
     if (numerics.met && !numerics.too_coarse && !std::isnan(numerics.step_error))

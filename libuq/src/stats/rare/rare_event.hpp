@@ -3,26 +3,20 @@
 #include <Eigen/Core>
 #include <cstdint>
 #include <functional>
-#include <limits>
 
 #include "results/risk.hpp"
+#include "stats/margin.hpp"
 #include "stats/shares.hpp"
 
 // The probability of a failure that may be far too rare to count, in the space of independent standard
 // normals.
 namespace uq::stats {
 
-/// The margin of a point that fails.
-inline constexpr double failing = -std::numeric_limits<double>::infinity();
-
 /// One row a point: its normals, and then a whole number below 1e9 that addresses its noise.
 using RiskPoints = Eigen::MatrixXd;
 
 /// For each point `failing`, or else any number that tends to fall as failure nears. Never NaN.
 using MarginFunction = std::function<Eigen::VectorXd(const RiskPoints& points)>;
-
-/// How much the margin says beyond yes or no.
-enum class Guidance : std::uint8_t { none, partial, full };
 
 struct RareEventOptions {
   Eigen::Index dimensions = 0;

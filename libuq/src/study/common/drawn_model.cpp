@@ -1,12 +1,15 @@
 #include "study/common/drawn_model.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
 #include <stdexcept>
 
 #include "study/common/bench_runs.hpp"
+#include "study/common/scenarios.hpp"
+#include "study/common/settings.hpp"
 
 namespace uq::study {
 namespace {
@@ -29,6 +32,23 @@ Prepared prepare_for_draws(const spec::Experiment& experiment, spec::Setup setup
 spec::Setup with_stated_inputs(spec::Setup setup, const spec::Model& model) {
   if (model.is_static()) setup.runs.clear();
   return setup;
+}
+
+/// How the first place of a setup differs from the others of its file.
+std::string first_place(const spec::Experiment& experiment, const Prepared& prepared) {
+  const spec::Setup& setup = prepared.setup();
+  std::vector<std::string> parts;
+  if (setups_of(experiment).size() > 1) parts.push_back(fmt::format("in `{}`", setup.name));
+  for (const results::SweepAxis& axis : sweep_axes(experiment, setup)) {
+    if (!axis.fixed) parts.push_back(fmt::format("with `{}` at the first value of its sweep", axis.name));
+  }
+  if (prepared.paired() && prepared.bench_runs().size() > 1)
+    parts.push_back(fmt::format("as on the bench run `{}`", prepared.bench_runs().front().name));
+  for (const spec::Setting& input : settings_of(experiment.model, find_setup(experiment, setup.name))) {
+    if (!has_named(setup.parameters, input.name))
+      parts.push_back(fmt::format("with `{}` as the file states it and not as its table does", input.name));
+  }
+  return fmt::to_string(fmt::join(parts, ", "));
 }
 
 }  // namespace
@@ -58,25 +78,20 @@ DrawnModel::DrawnModel(const spec::Experiment& experiment, const spec::Setup& se
     : prepared_(prepare_for_draws(experiment, setup, options, std::move(more_measures))),
       accuracy_(prepared_.check_accuracy()) {
   if (!accuracy_.met) warnings_.push_back(missed_tolerance(experiment.model, accuracy_));
+}
+
+DrawnModel::DrawnModel(const spec::Experiment& experiment, const Options& options)
+    : DrawnModel(experiment, with_stated_inputs(find_setup(experiment, options.setup), experiment.model),
+                 options, {}) {
   for (const Replayed& replayed : prepared_.setup().replay) {
     if (replayed.ways.size() < 2) continue;
     warnings_.push_back(fmt::format(
         "It is not known what lies between the samples of `{}`. The figures are for \"{}\" alone.",
         replayed.name, word_for(replayed.way())));
   }
-}
-
-DrawnModel::DrawnModel(const spec::Experiment& experiment, const Options& options)
-    : DrawnModel(experiment, with_stated_inputs(find_setup(experiment, options.setup), experiment.model),
-                 options, {}) {
-  for (const spec::Parameter& parameter : experiment.parameters) {
-    if (parameter.sweep.empty()) continue;
-    warnings_.push_back(fmt::format("`{}` is held at the first value of its sweep.", parameter.name));
-  }
-  if (prepared_.paired() && prepared_.bench_runs().size() > 1) {
-    warnings_.push_back(
-        fmt::format("Every run repeats the bench run `{}`.", prepared_.bench_runs().front().name));
-  }
+  place_ = first_place(experiment, prepared_);
+  if (!place_.empty())
+    warnings_.push_back(fmt::format("The shares are those {}. They may differ elsewhere.", place_));
 }
 
 std::vector<results::Named> DrawnModel::parameters() const {
@@ -114,8 +129,7 @@ std::vector<double> DrawnModel::times(int count, std::uint32_t run) const {
   return times;
 }
 
-ensemble::Outputs DrawnModel::run(Eigen::MatrixXd points, const RunOptions& wanted,
-                                  std::span<const Place> places) {
+ensemble::Rows DrawnModel::rows_at(Eigen::MatrixXd points, std::span<const Place> places) const {
   const Eigen::Index drawn = sampler().size();
   ensemble::Rows rows;
   if (has_noise() || prepared_.paired()) rows.ids.resize(points.rows());
@@ -131,8 +145,20 @@ ensemble::Outputs DrawnModel::run(Eigen::MatrixXd points, const RunOptions& want
     if (prepared_.points() > 1)
       prepared_.move_to_point(rows, static_cast<Eigen::Index>(row), places[row].point);
   }
+  return rows;
+}
 
-  ensemble::Outputs outputs = prepared_.simulate(std::move(rows), wanted);
+ensemble::Accuracy DrawnModel::accuracy_at(Eigen::MatrixXd points, Place place) const {
+  const std::vector<Place> places(points.rows(), place);
+  ensemble::Rows rows = rows_at(std::move(points), places);
+  rows.ids.resize(places.size());
+  prepared_.apply_settings(rows);
+  return Prepared(prepared_).check_accuracy(rows);
+}
+
+ensemble::Outputs DrawnModel::run(Eigen::MatrixXd points, const RunOptions& wanted,
+                                  std::span<const Place> places) {
+  ensemble::Outputs outputs = prepared_.simulate(rows_at(std::move(points), places), wanted);
   evaluations_ += outputs.status.size();
   if (outputs.failure)
     failed_ += outputs.status.size() - std::ranges::count(outputs.status, Status::finished);

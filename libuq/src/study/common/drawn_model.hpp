@@ -53,6 +53,11 @@ class DrawnModel {
   ensemble::Outputs run(Eigen::MatrixXd points, const RunOptions& wanted = {},
                         std::span<const Place> places = {});
 
+  /// The self-check on some points of one place. It leaves the tolerance as it is.
+  [[nodiscard]] ensemble::Accuracy accuracy_at(Eigen::MatrixXd points, Place place) const;
+
+  /// For the first constructor: the one place that is run, as a phrase. Empty if the file has no other.
+  [[nodiscard]] const std::string& place() const { return place_; }
   [[nodiscard]] std::uint64_t evaluations() const { return evaluations_; }
   [[nodiscard]] bool any_finished() const { return failed_ < evaluations_; }
   /// Throws `std::runtime_error` if no run so far has finished.
@@ -66,9 +71,12 @@ class DrawnModel {
   [[nodiscard]] std::uint64_t failed_runs() const { return failed_; }
 
  private:
+  [[nodiscard]] ensemble::Rows rows_at(Eigen::MatrixXd points, std::span<const Place> places) const;
+
   Prepared prepared_;
   ensemble::Accuracy accuracy_;
   std::vector<std::string> warnings_;
+  std::string place_;
   std::uint64_t evaluations_ = 0;
   std::uint64_t failed_ = 0;
   std::optional<ensemble::Failure> first_failure_;

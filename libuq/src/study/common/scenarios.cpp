@@ -4,6 +4,8 @@
 #include <bit>
 #include <map>
 
+#include "study/common/settings.hpp"
+
 namespace uq::study {
 namespace {
 
@@ -35,8 +37,11 @@ std::vector<std::vector<std::uint64_t>> run_signatures(const Prepared& prepared)
 
 }  // namespace
 
-ScenarioGrid::ScenarioGrid(const Prepared& prepared)
-    : setup_(prepared.setup().name), points_(prepared.points()) {
+ScenarioGrid::ScenarioGrid(const spec::Experiment& experiment, const Prepared& prepared)
+    : setup_(prepared.setup().name), axes_(sweep_axes(experiment, prepared.setup())) {
+  for (std::size_t point = 1; point < prepared.points(); ++point) {
+    if (results::first_alike(axes_, point) == point) points_.push_back(point);
+  }
   if (!prepared.paired()) return;
   runs_.clear();
   kinds_.clear();
@@ -52,15 +57,22 @@ ScenarioGrid::ScenarioGrid(const Prepared& prepared)
 }
 
 results::Scenario ScenarioGrid::describe(std::size_t scenario) const {
-  return {setup_, point(scenario), run(scenario), runs_.size() > 1 ? names_[scenario % runs_.size()] : ""};
+  results::Scenario described{setup_, point(scenario), run(scenario),
+                              runs_.size() > 1 ? names_[scenario % runs_.size()] : ""};
+  for (std::size_t axis = 0; axis < axes_.size(); ++axis) {
+    if (axes_[axis].fixed) described.fixed_axes.push_back(axis);
+  }
+  return described;
 }
 
-std::vector<results::SweepAxis> sweep_axes(const spec::Experiment& experiment) {
+std::vector<results::SweepAxis> sweep_axes(const spec::Experiment& experiment, const spec::Setup& setup) {
+  const std::vector<spec::Setting> settings = settings_of(experiment.model, setup);
   std::vector<results::SweepAxis> axes;
   for (std::size_t i = 0; i < experiment.parameters.size(); ++i) {
     const spec::Parameter& parameter = experiment.parameters[i];
     if (parameter.sweep.empty()) continue;
-    axes.push_back({parameter.name, display(experiment.model.parameters[i].quantity.unit), parameter.sweep});
+    axes.push_back({parameter.name, display(experiment.model.parameters[i].quantity.unit), parameter.sweep,
+                    has_named(settings, parameter.name)});
   }
   return axes;
 }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 
 #include "model/derived.hpp"
 #include "study/common/bench_runs.hpp"
@@ -111,6 +112,28 @@ results::Series CompiledCase::times(double duration) const {
   return evenly(0, duration, finest_intervals / stride + 1);
 }
 
+std::vector<bool> CompiledCase::too_fast_for(const results::Series& times) const {
+  constexpr double between =
+      std::numbers::phi - 1;     // Irrational, so that no whole number of cycles fits it too.
+  constexpr double swing = 0.1;  // Of the trace's range.
+  constexpr std::size_t samples_a_miss = 10;
+  results::Series finer{times.front()};
+  for (std::size_t i = 1; i < times.size(); ++i)
+    finer.insert(finer.end(), {std::lerp(times[i - 1], times[i], between), times[i]});
+  std::vector<bool> too_fast;
+  for (const Eigen::MatrixXd& samples : simulate(prepared.draw({}), finer).samples) {
+    const results::Series trace = series_of(samples.col(0));
+    Extent extent;
+    extent.add(trace);
+    const double range = std::max(extent.high - extent.low, tolerance * std::abs(extent.high) / swing);
+    std::size_t misses = 0;
+    for (std::size_t i = 1; i < trace.size(); i += 2)
+      misses += std::abs(trace[i] - std::lerp(trace[i - 1], trace[i + 1], between)) > swing * range ? 1 : 0;
+    too_fast.push_back(misses * samples_a_miss > times.size());
+  }
+  return too_fast;
+}
+
 ensemble::Rows CompiledCase::first_runs(std::size_t point, std::size_t count) const {
   // Paired runs differ by their bench run, so each machine repeats several.
   const auto runs =
@@ -179,6 +202,7 @@ const SampledRuns& FigureCache::sampled_runs(const std::string& setup, double du
   const std::deque<CompiledCase>& all = cases(setup);
   const Prepared& base = all.front().prepared;
   sampled_runs.time = all.front().times(duration);
+  sampled_runs.too_fast = all.front().too_fast_for(sampled_runs.time);
   const std::size_t panels = std::min(base.points(), most_panels);
   std::size_t wanted = 1;
   for (const spec::Figure& figure : plan.figures) {

@@ -30,6 +30,9 @@ struct CompiledCase {
   [[nodiscard]] ensemble::Outputs simulate(const ensemble::Rows& rows, const results::Series& times) const;
   /// Even times over `duration`, as few as let straight lines follow the first machine.
   [[nodiscard]] results::Series times(double duration) const;
+  /// For each probe, whether the first machine swings between those times, where a figure would show an
+  /// alias.
+  [[nodiscard]] std::vector<bool> too_fast_for(const results::Series& times) const;
   /// About `count` runs of the first machines at a point of the sweep; one if nothing is random.
   [[nodiscard]] ensemble::Rows first_runs(std::size_t point, std::size_t count) const;
 };
@@ -42,6 +45,7 @@ struct SampledRuns {
     ensemble::Outputs outputs;
   };
   results::Series time;
+  std::vector<bool> too_fast;                   // One a probe.
   std::vector<std::vector<Machines>> machines;  // For some points of any sweep, for each case.
   std::vector<ensemble::Outputs> bench;         // Of the first bench runs.
 };

@@ -150,7 +150,12 @@ class MotionMaker {
                .shade = text(figure_.shade),
                .slow = text(figure_.slow)};
     for (const auto* list : {&figure_.traces, &figure_.plane}) {
-      for (const spec::Plotted& plotted : *list) motion_.scales.push_back(base_.scale(plotted));
+      for (const spec::Plotted& plotted : *list) {
+        motion_.scales.push_back(base_.scale(plotted));
+        if (sampled_runs_.too_fast[base_.probe(plotted.is)] &&
+            std::ranges::count(motion_.too_fast, plotted.label) == 0)
+          motion_.too_fast.push_back(plotted.label);
+      }
     }
     for (const spec::Expression& mark : figure_.marks) motion_.marks.push_back(mark.text);
     motion_.machines.of = base_.prepared.ensemble().machines;

@@ -13,12 +13,12 @@
 #include "stats/describe.hpp"
 #include "stats/rare/worst_case.hpp"
 #include "study/common/bench_runs.hpp"
+#include "study/common/doubts.hpp"
 #include "study/common/drawn_model.hpp"
-#include "study/common/other_ways.hpp"
+#include "study/common/limit_state.hpp"
 #include "study/common/scenarios.hpp"
 #include "study/common/settings.hpp"
 #include "study/common/warn_once.hpp"
-#include "study/risk/limit_state.hpp"
 
 namespace uq::study {
 namespace {
@@ -50,25 +50,32 @@ int digits_to_repeat(double value, double spread) {
   return static_cast<int>(std::fmin(15, 5 + std::fmax(0, std::ceil(std::log10(std::abs(value) / spread)))));
 }
 
-std::vector<LimitState> limit_states(const spec::Experiment& experiment, std::vector<spec::Measure>& more) {
-  std::vector<LimitState> margins;
-  margins.reserve(experiment.requirements.size());
-  for (const spec::Requirement& requirement : experiment.requirements)
-    margins.emplace_back(requirement, experiment.model, more);
-  return margins;
+/// Makes the bounds of `own` hold under a doubt too.
+void cover_risk(results::RequirementRisk& own, const results::RequirementRisk& other, results::Doubt doubt) {
+  results::cover(own, other, doubt);
+  own.failure.at_least = std::min(own.failure.at_least, other.failure.at_least);
+  own.failure.at_most = std::max(own.failure.at_most, other.failure.at_most);
+  own.checks.add(other.checks);
+  own.evaluations += other.evaluations;
 }
 
 /// One setup of the base or of a variant.
 class RiskStudy {
  public:
+  RiskStudy(const RiskStudy&) = delete;  // `others_` refer to `alternatives_`.
+  RiskStudy(RiskStudy&&) = default;
   RiskStudy(const spec::Experiment& experiment, const spec::Setup& setup, const Options& options)
       : experiment_(experiment),
         options_(options),
         margins_(limit_states(experiment, more_)),
         model_(experiment, setup, options, more_),
-        grid_(model_.prepared()) {
-    for (const spec::Setup& other : under_other_ways(setup))
-      other_ways_.emplace_back(experiment, other, options);
+        grid_(experiment, model_.prepared()) {}
+
+  /// Compiles the setup's alternatives, under which every verdict must hold too.
+  void add_alternatives() {
+    alternatives_ = alternatives(experiment_, model_.prepared().setup());
+    for (const Alternative& other : alternatives_)
+      others_.emplace_back(other.experiment, other.setup, options_);
   }
 
   /// Begins a result with what all setups have in common.
@@ -96,22 +103,14 @@ class RiskStudy {
     for (std::size_t i = 0; i < scenarios.size(); ++i) scenarios[i] = i * grid_.size() / ordinary_machines;
     const Eigen::MatrixXd measures = model_.run(ordinary, {}, places_of(scenarios)).measures;
     for (LimitState& margin : margins_) guidance_.push_back(margin.learn(measures));
-    for (RiskStudy& other : other_ways_) other.learn(machines);
+    for (RiskStudy& other : others_) other.learn(machines);
   }
 
   /// Adds the setup to the result, after `learn`. `lower_tail` is its part of the chance of a wrong "failed".
   void add_to(results::Risk& result, double lower_tail) {
     warnings_ = model_.warnings();
     results::SetupRisk setup{model_.prepared().setup().name};
-    for (std::size_t i = 0; i < margins_.size(); ++i) {
-      setup.requirements.push_back(judge(experiment_.requirements[i], margins_[i], guidance_[i], lower_tail));
-      for (RiskStudy& other : other_ways_) {
-        if (!other.model_.any_finished()) continue;  // That way is not the rig's.
-        results::cover_way(
-            setup.requirements.back(),
-            other.judge(experiment_.requirements[i], other.margins_[i], other.guidance_[i], lower_tail));
-      }
-    }
+    for (std::size_t i = 0; i < margins_.size(); ++i) setup.requirements.push_back(judge(i, lower_tail));
     result.setups.push_back(std::move(setup));
     result.tolerance = std::max(result.tolerance, model_.prepared().tolerance());
     for (const std::string& warning : warnings_) warn_once(result.warnings, warning);
@@ -151,68 +150,120 @@ class RiskStudy {
     return made;
   }
 
-  results::RequirementRisk judge(const spec::Requirement& requirement, const LimitState& margin,
-                                 stats::Guidance guidance, double lower_tail) {
-    constexpr int traced_times = 501;
+  struct Estimate {
+    results::RequirementRisk risk;  // With nothing of its failures but their parameters.
+    stats::WorstCase found;
+  };
+
+  Estimate estimate(std::size_t index, double lower_tail, const ErrorTrial& trial = {}) {
+    const spec::Requirement& requirement = experiment_.requirements[index];
     const std::string stage = "judging " + requirement.name;
     const std::uint64_t before = model_.evaluations();
     const auto margins = [&](const stats::RiskPoints& points, std::span<const std::size_t> scenarios) {
       options_.progress.at(stage, std::min(1.0, static_cast<double>(model_.evaluations() - before) /
                                                     static_cast<double>(budget())));
-      return margin.margins(model_.run(values_at(points), {}, places_of(scenarios)).measures);
+      const ensemble::Outputs outputs =
+          model_.run(values_at(points), {.tolerance = trial.tolerance}, places_of(scenarios));
+      return margins_[index].margins(outputs.measures, trial.errors);
     };
-    const auto [worst, event, outcomes] =
+    // An error with no bound decides every run, and there is nothing to search for.
+    const stats::WorstCase found =
         stats::find_worst_case(margins, grid_.size(),
                                {.dimensions = drawn(),
                                 .noise = model_.has_noise(),
-                                .guidance = guidance,
+                                .guidance = guidance_[index],
                                 .precision = experiment_.risk.precision,
                                 .allowed = 1 - requirement.share,
                                 .first_count = experiment_.ensemble.machines,
-                                .budget = budget(),
+                                .budget = trial.errors.allFinite() ? budget() : ordinary_machines,
                                 .seed = experiment_.ensemble.seed,
                                 .lower_tail = lower_tail});
-    const results::Probability& failure = event.probability;
-    results::RequirementRisk risk{.name = requirement.name,
-                                  .holds = requirement.holds.text,
-                                  .share = requirement.share,
-                                  .outcome = std::ranges::max(outcomes, {}, results::severity),
-                                  .failure = failure,
-                                  .checks = event.checks,
-                                  .scenarios = scenarios_of(worst, outcomes),
-                                  .of_runs = runs_differ_by_chance(model_.prepared()),
-                                  .yes_or_no = guidance == stats::Guidance::none &&
-                                               failure.method != results::Probability::Method::exact,
-                                  .measures = model_.measures(),
-                                  .times = model_.times(traced_times, grid_.run(worst))};
-    if (event.failures.rows() > 0) describe_failures(event.failures, worst, margin, risk);
+    const stats::RareEvent& event = found.event;
+    results::RequirementRisk risk{
+        .name = requirement.name,
+        .holds = requirement.holds.text,
+        .share = requirement.share,
+        .outcome = std::ranges::max(found.outcomes, {}, results::severity),
+        .failure = event.probability,
+        .evaluations = model_.evaluations() - before - event.checks.draws,
+        .checks = event.checks,
+        .scenarios = scenarios_of(found.scenario, found.outcomes),
+        .of_runs = runs_differ_by_chance(model_.prepared()),
+        .yes_or_no = guidance_[index] == stats::Guidance::none &&
+                     event.probability.method != results::Probability::Method::exact};
+    if (event.failures.rows() > 0) risk.failures = values_at(event.failures).leftCols(drawn());
+    return {risk, found};
+  }
+
+  /// A function's error may be greater on the machines that fail than on ordinary ones.
+  [[nodiscard]] ensemble::Accuracy accuracy_for(const results::RequirementRisk& risk) const {
+    ensemble::Accuracy accuracy = model_.accuracy();
+    const Eigen::Index count = std::min<Eigen::Index>(risk.failures.rows(), ensemble::checked_machines);
+    if (accuracy.met || !experiment_.model.external || count == 0) return accuracy;
+    const results::Scenario& worst = risk.scenarios.worst;
+    const ensemble::Accuracy failing =
+        model_.accuracy_at(risk.failures.topRows(count), {worst.point, worst.run});
+    accuracy.worst = accuracy.worst.cwiseMax(failing.worst);
+    accuracy.reached = std::max(accuracy.reached, failing.reached);
+    return accuracy;
+  }
+
+  results::RequirementRisk judge(std::size_t index, double lower_tail) {
+    results::RequirementRisk risk = described(index, estimate(index, lower_tail));
+    const auto cover_error = [&](RiskStudy& study, const results::RequirementRisk& found) {
+      for (const ErrorTrial& trial : error_trials(study.model_.prepared(), study.accuracy_for(found)))
+        cover_risk(risk, study.estimate(index, lower_tail, trial).risk, results::Doubt::solver);
+    };
+    cover_error(*this, risk);
+    for (std::size_t i = 0; i < others_.size(); ++i) {
+      const results::Doubt doubt = alternatives_[i].doubt;
+      // A way of replaying under which no run finishes is not the rig's.
+      if (doubt == results::Doubt::replay && !others_[i].model_.any_finished()) continue;
+      const results::RequirementRisk other = others_[i].estimate(index, lower_tail).risk;
+      cover_risk(risk, other, doubt);
+      cover_error(others_[i], other);
+    }
+    return risk;
+  }
+
+  /// With what its failing machines are like.
+  results::RequirementRisk described(std::size_t index, Estimate estimate) {
+    constexpr int traced_times = 501;
+    const auto& [worst, event, outcomes] = estimate.found;
+    results::RequirementRisk risk = std::move(estimate.risk);
+    const std::uint64_t before = model_.evaluations();
+    risk.measures = model_.measures();
+    risk.times = model_.times(traced_times, grid_.run(worst));
+    if (event.failures.rows() > 0) describe_failures(event.failures, worst, margins_[index], risk);
     if (event.likeliest.rows() > 0) {
       risk.typical = witness(stats::RiskPoints::Zero(1, drawn() + 1), worst, risk.times);
       risk.likeliest = witness(event.likeliest, worst, risk.times);
-      risk.assignments = assignments_that_fail(values_at(event.likeliest), worst, margin);
+      risk.assignments = assignments_that_fail(values_at(event.likeliest), worst, margins_[index]);
     }
-    if (guidance == stats::Guidance::partial && failure.method != results::Probability::Method::count &&
-        !(event.checks.at_most <= 1 - requirement.share)) {
+    if (guidance_[index] == stats::Guidance::partial &&
+        risk.failure.method != results::Probability::Method::count &&
+        !(event.checks.at_most <= 1 - risk.share)) {
       warnings_.push_back(
           fmt::format("Part of `{}` is only yes or no. A failure of that part in a narrow range of the "
                       "parameters could go unseen.",
-                      requirement.name));
+                      risk.name));
     }
-    risk.evaluations = ordinary_machines + model_.evaluations() - before - event.checks.draws;
+    risk.evaluations += ordinary_machines + model_.evaluations() - before;
     return risk;
   }
 
   [[nodiscard]] results::Scenarios scenarios_of(std::size_t worst,
                                                 const std::vector<results::Outcome>& outcomes) const {
     results::Scenarios all{.worst = grid_.describe(worst)};
-    if (!sweep_axes(experiment_).empty())
-      all.points.resize(model_.prepared().points(), results::Outcome::met);
+    if (!grid_.axes().empty()) all.points.resize(model_.prepared().points(), results::Outcome::met);
     for (std::size_t scenario = 0; scenario < outcomes.size(); ++scenario) {
       all.add(outcomes[scenario]);
       if (all.points.empty()) continue;
       results::Outcome& point = all.points[grid_.point(scenario)];
       point = results::worse(point, outcomes[scenario]);
     }
+    for (std::size_t point = 0; point < all.points.size(); ++point)
+      all.points[point] = all.points[results::first_alike(grid_.axes(), point)];
     return all;
   }
 
@@ -242,7 +293,6 @@ class RiskStudy {
                          results::RequirementRisk& risk) {
     constexpr Eigen::Index most_repeated = 200;
     const Eigen::MatrixXd values = values_at(points);
-    risk.failures = values.leftCols(drawn());
     risk.traits = failure_traits(risk.failures, scores_at(points));
     const ensemble::Outputs outputs =
         run_in(scenario, values.topRows(std::min(values.rows(), most_repeated)));
@@ -292,7 +342,8 @@ class RiskStudy {
   DrawnModel model_;
   ScenarioGrid grid_;
   std::vector<std::string> warnings_;
-  std::vector<RiskStudy> other_ways_;  // Of replaying its inputs.
+  std::vector<Alternative> alternatives_;
+  std::vector<RiskStudy> others_;  // One for each of those.
 };
 
 /// One requirement in the setup where it does worst. Short of a failure, its bounds are made to hold for all.
@@ -308,8 +359,7 @@ results::RequirementRisk worst_over(const std::vector<results::SetupRisk>& setup
     worst.scenarios.add(other.scenarios);
     if (worst.outcome == results::Outcome::failed) continue;
     worst.failure.at_most = std::max(worst.failure.at_most, other.failure.at_most);
-    worst.checks = {worst.checks.draws + other.checks.draws,
-                    std::max(worst.checks.at_most, other.checks.at_most)};
+    worst.checks.add(other.checks);
   }
   return worst;
 }
@@ -321,7 +371,7 @@ std::vector<RiskStudy> studies_of(const spec::Experiment& experiment, const Opti
   for (const spec::Setup& setup : setups_of(experiment)) {
     options.progress.at("compiling", 0);
     if (options.setup.empty() || setup.name == options.setup)
-      studies.emplace_back(experiment, setup, options);
+      studies.emplace_back(experiment, setup, options).add_alternatives();
   }
   return studies;
 }

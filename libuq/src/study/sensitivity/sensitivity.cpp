@@ -111,6 +111,7 @@ results::Sensitivity sensitivity(const spec::Experiment& experiment, const Optio
   const stats::PickFreeze design{model.sampler(), model.has_noise(), experiment.ensemble.seed};
   results::Sensitivity result{.title = experiment.title,
                               .setup = model.prepared().setup().name,
+                              .place = model.place(),
                               .machines = std::max(experiment.ensemble.machines, stats::fewest_base_machines),
                               .tolerance = model.prepared().tolerance(),
                               .parameters = model.parameters(),

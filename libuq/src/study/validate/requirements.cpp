@@ -9,6 +9,8 @@
 #include <utility>
 
 #include "study/common/bench_runs.hpp"
+#include "study/common/doubts.hpp"
+#include "study/common/limit_state.hpp"
 
 namespace uq::study {
 namespace {
@@ -30,14 +32,71 @@ void take_in(results::Requirement& worst, results::Requirement next) {
   worst.scenarios.add(next.scenarios);
 }
 
+/// A setup that is run for its requirements alone.
+class Recount {
+ public:
+  Recount(const spec::Experiment& experiment, const spec::Setup& setup, const Options& options)
+      : experiment_(experiment),
+        limits_(limit_states(experiment, extras_.measures)),
+        prepared_(experiment, setup, options, extras_),
+        accuracy_(prepared_.check_accuracy()) {}
+
+  /// False, with nothing changed, for a way of replaying under which no run finishes: that is not the rig's.
+  bool cover(results::Setup& own, results::Doubt doubt, const ErrorTrial& trial = {}) const {
+    results::Setup other;
+    other.sweep.points.resize(own.sweep.points.size());
+    if (!count(other, trial) && doubt == results::Doubt::replay) return false;
+    for (std::size_t i = 0; i < own.requirements.size(); ++i) {
+      results::cover(own.requirements[i], other.requirements[i], doubt);
+      for (std::size_t point = 0; point < own.sweep.points.size(); ++point)
+        results::cover(own.sweep.points[point].requirements[i], other.sweep.points[point].requirements[i],
+                       doubt);
+    }
+    return true;
+  }
+
+  void cover_error(results::Setup& own) const {
+    for (const ErrorTrial& trial : error_trials(prepared_, accuracy_))
+      cover(own, results::Doubt::solver, trial);
+  }
+
+ private:
+  /// Whether any run finished.
+  bool count(results::Setup& setup, const ErrorTrial& trial) const {
+    constexpr std::uint64_t most_rows = 1 << 15;
+    const std::uint64_t total = prepared_.points() * prepared_.ensemble().machines;
+    const std::uint64_t together = std::max<std::uint64_t>(most_rows / prepared_.runs(), 1);
+    RequirementCount count(experiment_, prepared_);
+    bool finished = false;
+    for (std::uint64_t first = 0; first < total; first += together) {
+      const ensemble::Outputs outputs =
+          prepared_.simulate(prepared_.draw({first, std::min(together, total - first), prepared_.runs()}),
+                             {.tolerance = trial.tolerance});
+      Eigen::MatrixXd holds(outputs.measures.rows(), std::ssize(limits_));
+      for (Eigen::Index i = 0; i < holds.cols(); ++i)
+        holds.col(i) =
+            (limits_[i].margins(outputs.measures, trial.errors).array() > stats::failing).cast<double>();
+      count.add(first, holds);
+      finished = finished || std::ranges::count(outputs.status, Status::finished) > 0;
+    }
+    count.finish(setup);
+    return finished;
+  }
+
+  const spec::Experiment& experiment_;
+  Extras extras_;
+  std::vector<LimitState> limits_;
+  Prepared prepared_;
+  ensemble::Accuracy accuracy_;
+};
+
 }  // namespace
 
 RequirementCount::RequirementCount(const spec::Experiment& experiment, const Prepared& prepared)
     : prepared_(prepared),
       stated_(experiment.requirements),
-      swept_(!sweep_axes(experiment).empty()),
       of_runs_(runs_differ_by_chance(prepared)),
-      grid_(stated_.empty() ? ScenarioGrid() : ScenarioGrid(prepared)),
+      grid_(stated_.empty() ? ScenarioGrid() : ScenarioGrid(experiment, prepared)),
       lower_tail_(stats::verdict_tail / static_cast<double>(setups_of(experiment).size() * grid_.size())),
       counted_(grid_.distinct_runs()),
       misses_(stated_.size(), std::vector<stats::Clusters>(grid_.distinct_runs())),
@@ -48,19 +107,19 @@ RequirementCount::RequirementCount(const spec::Experiment& experiment, const Pre
   }
 }
 
-void RequirementCount::add(const Batch& batch) {
+void RequirementCount::add(std::uint64_t first, const Eigen::MatrixXd& measures) {
   if (stated_.empty()) return;
   const std::uint64_t a_point = prepared_.ensemble().machines;
   const Eigen::Index runs = prepared_.runs();
-  const Eigen::Index first_column = batch.measures.cols() - std::ssize(stated_);
-  for (Eigen::Index machine = 0; machine < batch.machines; ++machine) {
+  const Eigen::Index first_column = measures.cols() - std::ssize(stated_);
+  for (Eigen::Index machine = 0; machine < measures.rows() / runs; ++machine) {
     for (std::size_t i = 0; i < stated_.size(); ++i) {
-      const double* holds = &batch.measures(machine * runs, first_column + static_cast<Eigen::Index>(i));
+      const double* holds = &measures(machine * runs, first_column + static_cast<Eigen::Index>(i));
       const auto misses = [&](Eigen::Index run) { return !(std::abs(holds[run]) > 0); };
       for (std::size_t kind = 0; kind < counted_.size(); ++kind)
         misses_[i][kind].add(std::ranges::count_if(counted_[kind], misses), counted_[kind].size());
     }
-    const std::uint64_t done = batch.first + machine + 1;
+    const std::uint64_t done = first + machine + 1;
     if (done % a_point == 0) close(done / a_point - 1);
   }
 }
@@ -85,27 +144,46 @@ results::Requirement RequirementCount::judge(std::size_t requirement, const stat
   return judged;
 }
 
-void RequirementCount::close(std::size_t point) {
-  std::vector<results::Requirement> here(stated_.size());
-  for (std::size_t i = 0; i < stated_.size(); ++i) {
-    for (std::size_t kind = 0; kind < counted_.size(); ++kind) {
-      results::Requirement judged = judge(i, std::exchange(misses_[i][kind], {}));
-      judged.scenarios.worst = grid_.describe(point * counted_.size() + kind);
-      take_in(here[i], std::move(judged));
-    }
-    std::vector<results::Outcome> points = std::move(worst_[i].scenarios.points);
-    take_in(worst_[i], here[i]);
-    if (swept_) points.push_back(here[i].outcome);
-    worst_[i].scenarios.points = std::move(points);
+results::Requirement RequirementCount::judge_point(std::size_t requirement) {
+  results::Requirement worst;
+  for (std::size_t kind = 0; kind < counted_.size(); ++kind) {
+    results::Requirement judged = judge(requirement, misses_[requirement][kind]);
+    judged.scenarios.worst = grid_.describe(judged_ + kind);
+    take_in(worst, std::move(judged));
   }
-  if (swept_ && prepared_.points() * prepared_.measures().size() <= results::Sweep::most_summaries)
-    at_points_.push_back(std::move(here));
+  return worst;
+}
+
+void RequirementCount::close(std::size_t point) {
+  const bool swept = !grid_.axes().empty();
+  const std::size_t alike = results::first_alike(grid_.axes(), point);
+  std::vector<results::Requirement> here;
+  for (std::size_t i = 0; i < stated_.size(); ++i) {
+    std::vector<results::Outcome> points = std::move(worst_[i].scenarios.points);
+    if (alike == point) take_in(worst_[i], here.emplace_back(judge_point(i)));
+    if (swept) points.push_back(alike == point ? here[i].outcome : points[alike]);
+    worst_[i].scenarios.points = std::move(points);
+    std::ranges::fill(misses_[i], stats::Clusters{});
+  }
+  if (alike == point) judged_ += counted_.size();
+  if (swept && prepared_.points() * prepared_.measures().size() <= results::Sweep::most_summaries)
+    at_points_.push_back(alike == point ? std::move(here) : at_points_[alike]);
 }
 
 void RequirementCount::finish(results::Setup& setup) {
   setup.requirements = std::move(worst_);
   for (std::size_t i = 0; i < std::min(at_points_.size(), setup.sweep.points.size()); ++i)
     setup.sweep.points[i].requirements = std::move(at_points_[i]);
+}
+
+void cover_doubts(results::Setup& own, const spec::Experiment& experiment, const spec::Setup& setup,
+                  const Options& options) {
+  if (own.requirements.empty()) return;
+  if (!own.numerics.met) Recount(experiment, setup, options).cover_error(own);
+  for (const Alternative& other : alternatives(experiment, setup)) {
+    const Recount recount(other.experiment, other.setup, options);
+    if (recount.cover(own, other.doubt)) recount.cover_error(own);
+  }
 }
 
 std::vector<results::Requirement> worst_requirements(const std::vector<results::Setup>& setups) {

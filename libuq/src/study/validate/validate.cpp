@@ -10,7 +10,6 @@
 #include "study/common/bench_runs.hpp"
 #include "study/common/clock.hpp"
 #include "study/common/copies.hpp"
-#include "study/common/other_ways.hpp"
 #include "study/common/warn_once.hpp"
 #include "study/match/misfit.hpp"
 #include "study/validate/convergence.hpp"
@@ -99,28 +98,6 @@ void plan_setups(std::vector<PlannedSetup>& planned, const spec::Experiment& exp
   }
 }
 
-/// A way under which no run finishes is not the rig's.
-void cover_other_ways(results::Setup& own, const SetupJob& job, const Options& options,
-                      results::Timing& timing) {
-  if (own.requirements.empty()) return;
-  const auto cover = [](std::vector<results::Requirement>& judged,
-                        const std::vector<results::Requirement>& others) {
-    for (std::size_t i = 0; i < judged.size(); ++i) results::cover_way(judged[i], others[i]);
-  };
-  for (const spec::Setup& setup : under_other_ways(job.prepared.setup())) {
-    SetupJob again{.experiment = job.experiment,
-                   .prepared = {*job.experiment, setup, options, requirement_measures(*job.experiment)},
-                   .most_kept = job.most_kept,
-                   .threads = job.threads,
-                   .progress = job.progress.part("simulating", 1, 1)};
-    const results::Setup other = run_setup(again, timing).result;
-    if (other.failures.runs == other.rows) continue;
-    cover(own.requirements, other.requirements);
-    for (std::size_t i = 0; i < own.sweep.points.size(); ++i)
-      cover(own.sweep.points[i].requirements, other.sweep.points[i].requirements);
-  }
-}
-
 bool same_rows(const Prepared& a, const Prepared& b) {
   return a.points() == b.points() && a.ensemble().machines == b.ensemble().machines && a.runs() == b.runs();
 }
@@ -162,13 +139,13 @@ results::Validation validate(const spec::Experiment& experiment, const Options& 
     done += next.work();
 
     SetupRun run = run_setup(job, validation.timing);
-    cover_other_ways(run.result, job, options, validation.timing);
+    run.result.sweep.axes = sweep_axes(*job.experiment, job.prepared.setup());
+    watch.lap();
+    cover_doubts(run.result, *job.experiment, job.prepared.setup(), options);
     validation.resumed_rows += run.resumed_rows;
-    if (run.result.numerics.step > 0 && ensemble::capabilities(job.prepared.model()).has_rates) {
-      watch.lap();
+    if (run.result.numerics.step > 0 && ensemble::capabilities(job.prepared.model()).has_rates)
       measure_convergence(run.result.numerics, *job.experiment, job.prepared, options);
-      validation.timing.check += watch.lap();
-    }
+    validation.timing.check += watch.lap();
     add_warnings(validation, job.prepared, run.result);
     if (!next.variant) {
       base.push_back(std::move(run));

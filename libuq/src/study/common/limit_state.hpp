@@ -4,8 +4,9 @@
 #include <cstdint>
 #include <vector>
 
+#include "results/estimates.hpp"
 #include "spec/experiment.hpp"
-#include "stats/rare/rare_event.hpp"
+#include "stats/margin.hpp"
 
 namespace uq::study {
 
@@ -21,7 +22,11 @@ class LimitState {
   /// Learns each comparison's spread from the measures of some ordinary runs.
   stats::Guidance learn(const Eigen::MatrixXd& measures);
 
-  [[nodiscard]] Eigen::VectorXd margins(const Eigen::MatrixXd& measures) const;
+  /// `errors`, if given, has one for each measure, and all have one sign. Every comparison is then moved by
+  /// its error: towards holding if that is positive, and else towards failing. Infinite errors decide every
+  /// run, absent or not.
+  [[nodiscard]] Eigen::VectorXd margins(const Eigen::MatrixXd& measures,
+                                        const Eigen::VectorXd& errors = {}) const;
 
   /// The condition's own measure.
   [[nodiscard]] Eigen::Index column() const { return column_; }
@@ -39,10 +44,14 @@ class LimitState {
   struct Reader;
 
   static void learn(Term& term, const Eigen::MatrixXd& measures, bool& guided, bool& unguided);
-  static Eigen::ArrayXd margins(const Term& term, const Eigen::MatrixXd& measures);
+  static Eigen::ArrayXd margins(const Term& term, const Eigen::MatrixXd& measures,
+                                const Eigen::VectorXd& errors);
 
   Eigen::Index column_ = 0;
   Term root_;
 };
+
+/// One for each requirement. The measures that they need are added to `more`.
+std::vector<LimitState> limit_states(const spec::Experiment& experiment, std::vector<spec::Measure>& more);
 
 }  // namespace uq::study

@@ -1,4 +1,4 @@
-#include "study/risk/limit_state.hpp"
+#include "study/common/limit_state.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -8,6 +8,11 @@
 #include "stats/describe.hpp"
 
 namespace uq::study {
+namespace {
+
+constexpr double certain = std::numeric_limits<double>::max();  // The margin of what is only yes or no.
+
+}  // namespace
 
 struct LimitState::Reader {
   using Syntax = expr::Syntax;
@@ -88,26 +93,44 @@ stats::Guidance LimitState::learn(const Eigen::MatrixXd& measures) {
   return unguided ? stats::Guidance::partial : stats::Guidance::full;
 }
 
-Eigen::ArrayXd LimitState::margins(const Term& term, const Eigen::MatrixXd& measures) {
-  constexpr double certain = std::numeric_limits<double>::max();
+Eigen::ArrayXd LimitState::margins(const Term& term, const Eigen::MatrixXd& measures,
+                                   const Eigen::VectorXd& errors) {
   if (term.parts.empty()) {
+    const double error = errors.size() > 0 ? errors[term.column] : 0;
     return measures.col(term.column).array().unaryExpr([&](double x) {
-      if (term.scale > 0 && x != term.plateau && std::isfinite(x))
-        return std::clamp(x / term.scale, -certain, certain);
-      const bool holds = term.kind == Term::Kind::flag ? std::abs(x) > 0 : x > 0 || (x == 0 && !term.strict);
-      return holds ? certain : -certain;
+      if (term.kind == Term::Kind::flag)
+        return (error != 0 ? error > 0 : std::abs(x) > 0) ? certain : -certain;
+      const double gap = x + error;
+      if (term.scale > 0 && x != term.plateau && std::isfinite(gap))
+        return std::clamp(gap / term.scale, -certain, certain);
+      return gap > 0 || (gap == 0 && !term.strict) ? certain : -certain;
     });
   }
-  Eigen::ArrayXd joined = margins(term.parts.front(), measures);
+  if (term.kind == Term::Kind::negation) return -margins(term.parts.front(), measures, -errors);
+  Eigen::ArrayXd joined = margins(term.parts.front(), measures, errors);
   for (const Term& part : std::span(term.parts).subspan(1)) {
-    const Eigen::ArrayXd next = margins(part, measures);
+    const Eigen::ArrayXd next = margins(part, measures, errors);
     joined = term.kind == Term::Kind::all ? joined.min(next).eval() : joined.max(next).eval();
   }
-  return term.kind == Term::Kind::negation ? -joined : joined;
+  return joined;
 }
 
-Eigen::VectorXd LimitState::margins(const Eigen::MatrixXd& measures) const {
-  return (measures.col(column_).array().abs() > 0).select(margins(root_, measures), stats::failing);
+Eigen::VectorXd LimitState::margins(const Eigen::MatrixXd& measures, const Eigen::VectorXd& errors) const {
+  if (!errors.allFinite()) return Eigen::VectorXd::Constant(measures.rows(), std::min(errors[0], certain));
+  const auto condition = measures.col(column_).array();
+  const Eigen::ArrayXd found = margins(root_, measures, errors);
+  Eigen::ArrayX<bool> holds = condition.abs() > 0;
+  if (errors.sum() > 0) holds = holds || (!condition.isNaN() && found > 0);
+  if (errors.sum() < 0) holds = holds && found >= 0;
+  return holds.select(found, stats::failing);
+}
+
+std::vector<LimitState> limit_states(const spec::Experiment& experiment, std::vector<spec::Measure>& more) {
+  std::vector<LimitState> margins;
+  margins.reserve(experiment.requirements.size());
+  for (const spec::Requirement& requirement : experiment.requirements)
+    margins.emplace_back(requirement, experiment.model, more);
+  return margins;
 }
 
 }  // namespace uq::study
