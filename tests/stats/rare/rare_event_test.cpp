@@ -155,6 +155,13 @@ TEST_CASE("Checks are as many as would show it alone, or the rest of the budget"
   CHECK(all.checks.at_most == Approx(-std::log(0.05) / static_cast<double>(all.checks.draws)).epsilon(1e-3));
 }
 
+TEST_CASE("An estimate that cannot reach its precision leaves room for the checks") {
+  const stats::RareEvent event =
+      estimate(problems()[1], {.precision = 1e-4, .allowed = 1e-3, .budget = 50'000});
+  CHECK(event.checks.draws == 2995);
+  CHECK(event.checks.at_most <= 1e-3);
+}
+
 TEST_CASE("With noise, the likeliest failure is near the design point of both") {
   // 0.8 z + 0.6 noise = 4.5 is nearest to the origin at z = 3.6.
   const std::uint64_t seed = GENERATE(1, 2, 3);

@@ -26,13 +26,14 @@ using results::Probability;
 constexpr Index search_population = 1000;
 constexpr Index most_kept = 1000;       // Failing points, for describing them.
 constexpr double cheap_count = 10'000;  // Evaluations: about what a search and its sampling cost.
+constexpr double least_batch = 500;
 constexpr double unbounded_work = std::numeric_limits<double>::infinity();
 
 /// About `wanted` points, but at most what is left of the budget and what fits in a few megabytes.
 Index batch_size(const NormalSpace& space, double wanted) {
   const auto most = static_cast<double>(most_rows(space));
   return static_cast<Index>(
-      std::min(std::clamp(wanted, 500.0, most), static_cast<double>(space.remaining())));
+      std::min(std::clamp(wanted, least_batch, most), static_cast<double>(space.remaining())));
 }
 
 /// A log-normal interval, for an estimate with this coefficient of variation.
@@ -127,6 +128,15 @@ class Estimator {
   [[nodiscard]] const RareEventOptions& options() const { return space_.options; }
   [[nodiscard]] double needed(double work) const {
     return work / (options().precision * options().precision);
+  }
+
+  /// What may be spent on sharpening an estimate. One that would pass leaves enough for the checks to show
+  /// it, unless they would take most of the budget.
+  [[nodiscard]] double spare(double estimate) const {
+    const double checks = draws_to_show(options().allowed);
+    const bool kept = options().checked && estimate <= options().allowed &&
+                      2 * checks <= static_cast<double>(options().budget);
+    return static_cast<double>(space_.remaining()) - (kept ? checks + least_batch : 0);
   }
 
   Probability estimate() {
@@ -298,10 +308,10 @@ class Estimator {
     const double fewest_effective = options().noise ? 500 : 200;
     WeightSums tally;
     tally.add(space_, batch_size(space_, 2000), &proposal);
-    while (space_.remaining() > 0 &&
+    while (spare(tally.mean()) > 0 &&
            (tally.effective() < fewest_effective || tally.conservative_variation() > options().precision)) {
       const double wanted = std::clamp(needed(tally.work()) - tally.drawn, tally.drawn / 10, tally.drawn);
-      tally.add(space_, batch_size(space_, wanted), &proposal);
+      tally.add(space_, batch_size(space_, std::min(wanted, spare(tally.mean()))), &proposal);
     }
     if (tally.effective() < 5) return count();
     proposal_ = proposal;
@@ -316,14 +326,13 @@ class Estimator {
   Probability repeat_subset() {
     constexpr Index fewest_repeats = 16;
     const double wanted = needed(search_.log_variance * search_population) / fewest_repeats;
-    const double affordable =
-        static_cast<double>(space_.remaining()) / fewest_repeats / search_cost() * search_population;
+    const double affordable = spare(search_.probability) / fewest_repeats / search_cost() * search_population;
     const auto population = static_cast<Index>(std::clamp(std::min(wanted, affordable), 500.0, 20'000.0));
     const double cost = 1.5 * search_cost() * static_cast<double>(population) / search_population;
     ArrayXd values;
     double variation = unbounded_work;
     RiskPoints failures;
-    while (static_cast<double>(space_.remaining()) > cost &&
+    while (spare(search_.probability) > cost &&
            (values.size() < fewest_repeats || !(variation <= options().precision))) {
       const Subset repeat = repeat_levels(space_, population, search_.levels);
       values.conservativeResize(values.size() + 1);
