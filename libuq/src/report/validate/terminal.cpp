@@ -63,7 +63,7 @@ std::string terminal_text(const results::Validation& validation, const Terminal&
   for (const auto& [setup, scope] : scoped_setups(validation)) {
     if (std::exchange(variant, scope.variant) != scope.variant && !scope.setup.empty()) {
       const std::string overall = findings_in({variant});
-      if (!overall.empty()) text += "\n" + terminal.bold("Variant " + variant) + "\n" + overall;
+      if (!overall.empty()) text += fmt::format("\n{}\n{}", terminal.bold("Variant " + variant), overall);
     }
     std::string title = scope.variant.empty() ? "" : "Variant " + scope.variant;
     if (!scope.setup.empty()) title += (title.empty() ? "Setup " : ", setup ") + scope.setup;
