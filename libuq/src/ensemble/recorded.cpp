@@ -294,7 +294,8 @@ Outputs Recorded::measure_each(std::span<const bench::Recording> logs, const Row
   job.batches.resize(logs.size());
   parallel_for(logs.size(), options.threads, [&](std::size_t i) {
     const auto row = static_cast<Eigen::Index>(i);
-    tables[i] = compiled_->table(logs[i], {logs[i], {.clock = spec::Clock::log, .duration = options.duration}}, row_of(rows, row));
+    tables[i] = compiled_->table(
+        logs[i], {logs[i], {.clock = spec::Clock::log, .duration = options.duration}}, row_of(rows, row));
     job.batches[i] = {&outputs, row, options.duration, tables[i].data()};
   });
   compiled_->engine.run(job);
@@ -308,7 +309,7 @@ ChannelLog Recorded::channel_log(const bench::Recording& run, const Rows& rows,
   const Window on_ticks(run, options, tick_periods(own.model));
   const std::vector<double> inputs = row_of(rows, 0);
   const measure::Columns columns(own.recorded, run, inputs, window.times);
-  ChannelLog made{.log = {.name = run.name}};
+  ChannelLog made{.log = {.name = run.name, .sampled = bench::Sampled::at_stamps}};
   for (std::size_t row = window.first; row < window.end; ++row) {
     made.log.time.push_back(window.t(row));
     made.instants.push_back(on_ticks.t(row));

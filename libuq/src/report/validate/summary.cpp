@@ -144,6 +144,10 @@ void add_setup(Json& json, const results::Setup& setup) {
     json["fitted"] = setup.fitted;
   }
   add_replay(json, setup.replay);
+  for (const results::ChannelNoise& noise : setup.noise) {
+    json["noise"][noise.name] = {
+        {"sd", noise.sd}, {"stated", noise.stated}, {"coloured", noise.coloured}, {"step", noise.step}};
+  }
   json["measures"] = measures_json(setup.measures);
   for (const results::Difference& difference : setup.differences) {
     Json& paired = json["measures"][difference.measure]["difference"] = to_json(difference.spread);

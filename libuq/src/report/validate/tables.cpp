@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "report/document/numbers.hpp"
+#include "report/validate/sensor_words.hpp"
 #include "report/validate/validation.hpp"
 #include "report/validate/verdict_words.hpp"
 
@@ -64,6 +65,8 @@ Cell verdict_cell(const results::BenchSide& side) {
   const results::Comparison& comparison = side.comparison;
   Cell cell{std::string(name(comparison.verdict)), Tone::doubt};
   if (comparison.verdict == results::Verdict::disagrees) cell.tone = Tone::bad;
+  if (comparison.ground == results::Ground::spread) cell.text += " in spread";
+  if (comparison.ground == results::Ground::pattern) cell.text += " in pattern";
   if (comparison.verdict == results::Verdict::agrees) {
     if (!comparison.centred) cell.text += ", off centre";
     if (comparison.centred && side.adequate.value_or(true)) cell.tone = Tone::good;
@@ -96,15 +99,25 @@ Table measures_table(const results::Setup& setup) {
   const bool any_absent =
       std::ranges::any_of(setup.measures, [](const auto& measure) { return measure.missing.count > 0; });
   if (any_absent) table.columns.emplace_back("absent");
+  const bool any_moved = std::ranges::any_of(setup.measures, moved_by_sensor);
+  if (any_moved) table.columns.emplace_back("sensor adds");
   if (setup.joint) {
     table.title = "Verdicts";
     table.columns.insert(table.columns.end(), {"bench", "offset", "95 % interval", "verdict"});
-    table.caption += " The bench's is the mean of its runs. An offset is the model less the bench.";
+    table.caption +=
+        " The bench's is the mean of its runs. An offset is the model less the bench, with what the sensor "
+        "adds to the bench taken out.";
   }
   for (const results::Measure& measure : setup.measures) {
     const RowDigits digits(measure);
     std::vector<Cell> row{measure.name, measure.display.unit, digits.median(), digits.range()};
     if (any_absent) row.emplace_back(measure.missing.count > 0 ? percent(measure.missing.value) : "");
+    if (any_moved) {
+      row.emplace_back(moved_by_sensor(measure)
+                           ? digits.difference(measure.bench->comparison.sensor_effect,
+                                               measure.bench->comparison.sensor_effect_error)
+                           : "");
+    }
     if (measure.bench) {
       std::ranges::move(bench_cells(measure, digits), std::back_inserter(row));
     } else if (setup.joint) {
@@ -164,24 +177,34 @@ Table differences_table(const results::Setup& setup) {
   return table;
 }
 
+std::vector<const results::Sweep::Point*> distinct_points(const results::Sweep& sweep) {
+  std::vector<const results::Sweep::Point*> distinct;
+  for (std::size_t i = 0; i < sweep.points.size(); ++i) {
+    if (results::first_alike(sweep.axes, i) == i) distinct.push_back(&sweep.points[i]);
+  }
+  return distinct;
+}
+
 Table sweep_table(const results::Setup& setup, std::size_t most_points) {
   Table table{.title = "Along the sweep",
               .caption = "Medians, or for a condition, the share of machines in which it is true."};
   const results::Sweep& sweep = setup.sweep;
-  for (const results::Sweep::Axis& axis : sweep.axes)
-    table.columns.push_back(column_name(axis.name, axis.display.unit));
+  for (const results::Sweep::Axis& axis : sweep.axes) {
+    if (!axis.fixed) table.columns.push_back(column_name(axis.name, axis.display.unit));
+  }
   for (const results::Requirement& requirement : setup.requirements)
     table.columns.push_back(requirement.name);
   for (const results::Measure& measure : setup.measures)
     table.columns.push_back(column_name(measure.name, measure.display.unit));
-  for (const results::Sweep::Point& point : sweep.points) {
+  for (const results::Sweep::Point* point : distinct_points(sweep)) {
     if (table.rows.size() == most_points) break;
     std::vector<Cell>& row = table.rows.emplace_back();
-    for (std::size_t i = 0; i < point.at.size(); ++i)
-      row.emplace_back(significant(sweep.axes[i].display.value(point.at[i]), 5));
-    for (const results::Requirement& requirement : point.requirements)
+    for (std::size_t i = 0; i < point->at.size(); ++i) {
+      if (!sweep.axes[i].fixed) row.emplace_back(significant(sweep.axes[i].display.value(point->at[i]), 5));
+    }
+    for (const results::Requirement& requirement : point->requirements)
       row.emplace_back(std::string(results::name(requirement.outcome)), tone_of(requirement.outcome));
-    for (const results::Measure& measure : point.measures) {
+    for (const results::Measure& measure : point->measures) {
       Cell cell = measure.bench ? verdict_cell(*measure.bench) : Cell();
       cell.text = RowDigits(measure).median() + (measure.bench ? " (" + cell.text + ")" : "");
       row.push_back(std::move(cell));

@@ -9,6 +9,7 @@
 #include <set>
 
 #include "report/document/numbers.hpp"
+#include "report/validate/sensor_words.hpp"
 
 namespace uq::report {
 namespace {
@@ -137,9 +138,28 @@ std::string absence_sentence(const Measures& fact) {
                      of_bench_runs(absent.total - absent.count, absent.total), of_machines(first.present));
 }
 
-std::string fact_sentence(const Measures& fact) {
+std::string spread_sentence(const Measure& measure, bool paired) {
+  const results::Comparison& comparison = measure.bench->comparison;
+  return fmt::format(
+      "{} agrees on average, but {} **{}** from run to run, where the model and the sensor's noise allow {}.",
+      code(measure.name), paired ? "its misses scatter by" : "the bench's scatters by",
+      spoken(comparison.bench_scatter, 0, measure.display),
+      spoken(comparison.allowed_scatter, 0, measure.display));
+}
+
+std::string pattern_sentence(const Measure& measure) {
+  const results::Comparison& comparison = measure.bench->comparison;
+  return fmt::format(
+      "{} agrees on average, but its misses, of {} rms, **follow {}**.", code(measure.name),
+      spoken(comparison.bench_scatter, 0, measure.display),
+      comparison.pattern_follows.empty() ? "the prediction" : code(comparison.pattern_follows));
+}
+
+std::string fact_sentence(const Measures& fact, bool paired) {
   const Measure& first = *fact.front();
   if (first.bench->comparison.ground == Ground::absence) return absence_sentence(fact);
+  if (first.bench->comparison.ground == Ground::spread) return spread_sentence(first, paired);
+  if (first.bench->comparison.ground == Ground::pattern) return pattern_sentence(first);
   if (fact.size() == 1 && first.yes_or_no) {
     return fmt::format("{} is true in {} of the model's runs, but in {}.", code(first.name),
                        percent(first.model.mean),
@@ -174,7 +194,7 @@ void add_disagreements(std::vector<Finding>& findings, const results::Setup& set
     for (const std::size_t measure : facts[i]) fact.push_back(&setup.measures[measure]);
     const std::string stretch = stretch_tally(setup, *fact.front());
     if (!stretch.empty() && stretches.insert(fact.front()->marks).second) findings.push_back({stretch});
-    findings.push_back({fact_sentence(fact), Tone::bad});
+    findings.push_back({fact_sentence(fact, setup.paired), Tone::bad});
   }
   const results::Joint& joint = *setup.joint;
   if (joint.measures.size() < 2) return;
@@ -193,7 +213,8 @@ void add_disagreements(std::vector<Finding>& findings, const results::Setup& set
 }
 
 void add_undecided(std::vector<Finding>& findings, const results::Setup& setup) {
-  for (const Ground ground : {Ground::monte_carlo, Ground::few_runs, Ground::failures, Ground::intersample}) {
+  for (const Ground ground :
+       {Ground::monte_carlo, Ground::few_runs, Ground::failures, Ground::intersample, Ground::noise}) {
     const Measures open = those(setup, [&](const Measure& measure) {
       return is(measure, Verdict::undecided) && measure.bench->comparison.ground == ground;
     });
@@ -212,6 +233,10 @@ void add_undecided(std::vector<Finding>& findings, const results::Setup& setup) 
     } else if (ground == Ground::few_runs) {
       why = "too few runs have a value. It would take " + (needed > 0 ? more + ", or " : "") +
             "runs in which the marks occur on both sides";
+    } else if (ground == Ground::noise) {
+      why =
+          "the model misses, but so few readings cannot show their noise. State it in `[bench.noise]`, as 0 "
+          "if they are exact";
     } else if (ground == Ground::intersample) {
       why =
           "whether the marks occur depends on what lies between the samples of an input. State that in "
@@ -236,11 +261,13 @@ void add_adequacy(std::vector<Finding>& findings, const results::Setup& setup) {
   }
   if (poor.size() == 1 && !std::isnan(poor[0]->bench->comparison.offset)) {
     const Measure& measure = *poor.front();
-    const double reach = std::max(-measure.bench->comparison.low, measure.bench->comparison.high);
+    const results::Comparison& comparison = measure.bench->comparison;
+    const double mean = std::max(-comparison.low, comparison.high);
+    const double reach = std::fmax(mean, comparison.worst_run);
     findings.push_back(
-        {fmt::format("the model is not shown adequate for {}: it may be {} off, and {} was asked.",
-                     code(measure.name), spoken(reach, 0, measure.display),
-                     spoken(*measure.within, 0, measure.display, 4)),
+        {fmt::format("the model is not shown adequate for {}: {} may be {} off, and {} was asked.",
+                     code(measure.name), reach > mean ? "single runs" : "it",
+                     spoken(reach, 0, measure.display), spoken(*measure.within, 0, measure.display, 4)),
          Tone::doubt});
   } else if (!poor.empty()) {
     findings.push_back({fmt::format("the model is not shown adequate for {}.", names_of(poor)), Tone::doubt});
@@ -295,6 +322,7 @@ std::vector<Finding> verdicts(const results::Setup& setup) {
   add_disagreements(findings, setup);
   add_undecided(findings, setup);
   add_adequacy(findings, setup);
+  std::ranges::move(sensor_findings(setup), std::back_inserter(findings));
   return findings;
 }
 

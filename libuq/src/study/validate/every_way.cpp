@@ -35,8 +35,6 @@ void cover_measure(results::Measure& own, const results::Measure& other) {
 /// For a setup, or a point of its sweep.
 void cover_figures(auto& own, const auto& other) {
   for (std::size_t i = 0; i < own.measures.size(); ++i) cover_measure(own.measures[i], other.measures[i]);
-  for (std::size_t i = 0; i < own.requirements.size(); ++i)
-    results::cover_way(own.requirements[i], other.requirements[i]);
 }
 
 }  // namespace

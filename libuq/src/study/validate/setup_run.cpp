@@ -135,7 +135,7 @@ class FirstRuns {
 class SweepAccumulator {
  public:
   SweepAccumulator(const AccumulatorPlan& plan, const spec::Experiment& experiment)
-      : sweep{sweep_axes(experiment)}, plan_(plan) {}
+      : sweep{sweep_axes(experiment, plan.prepared.setup())}, plan_(plan) {}
 
   void add(const Batch& batch) {
     const std::uint64_t a_point = plan_.prepared.ensemble().machines;

@@ -140,12 +140,12 @@ results::Validation validate(const spec::Experiment& experiment, const Options& 
 
     EveryWay ways = run_every_way(job, options, validation.timing);
     SetupRun& run = ways.front();
+    watch.lap();
+    cover_doubts(run.result, *job.experiment, job.prepared.setup(), options);
     validation.resumed_rows += run.resumed_rows;
-    if (run.result.numerics.step > 0 && ensemble::capabilities(job.prepared.model()).has_rates) {
-      watch.lap();
+    if (run.result.numerics.step > 0 && ensemble::capabilities(job.prepared.model()).has_rates)
       measure_convergence(run.result.numerics, *job.experiment, job.prepared, options);
-      validation.timing.check += watch.lap();
-    }
+    validation.timing.check += watch.lap();
     add_warnings(validation, job.prepared, run.result);
     if (!next.variant) {
       base.push_back(std::move(ways));

@@ -1,0 +1,71 @@
+#include "report/validate/sensor_words.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "report/document/numbers.hpp"
+
+namespace uq::report {
+namespace {
+
+/// Noise that is a small part of the measure is not worth a word, even where there are no margins.
+bool is_notable(double part, const results::Measure& measure) {
+  constexpr double least = 1e-3;
+  return std::abs(part) >
+         least * std::abs(measure.display.value(measure.bench->mean) * measure.display.scale);
+}
+
+bool rests_on_noise(const results::Measure& measure) {
+  if (!measure.bench) return false;
+  const results::Comparison& comparison = measure.bench->comparison;
+  const bool widens =
+      comparison.noise_from_log && 2 * comparison.noise > results::sd_of_95(comparison.low, comparison.high);
+  return (widens && is_notable(comparison.noise, measure)) ||
+         (moved_by_sensor(measure) && 10 * comparison.noise > std::abs(comparison.sensor_effect));
+}
+
+}  // namespace
+
+bool moved_by_sensor(const results::Measure& measure) {
+  if (!measure.bench) return false;
+  const results::Comparison& comparison = measure.bench->comparison;
+  const double least =
+      std::max(4 * comparison.sensor_effect_error, results::sd_of_95(comparison.low, comparison.high) / 2);
+  return std::abs(comparison.sensor_effect) > least && is_notable(comparison.sensor_effect, measure);
+}
+
+std::vector<Finding> sensor_findings(const results::Setup& setup) {
+  std::vector<Finding> findings;
+  std::vector<std::string> moves;
+  for (const results::Measure& measure : setup.measures) {
+    if (!moved_by_sensor(measure)) continue;
+    const results::Comparison& comparison = measure.bench->comparison;
+    moves.push_back(fmt::format(
+        "{} {} {}", code(measure.name),
+        spoken(std::abs(comparison.sensor_effect), comparison.sensor_effect_error, measure.display),
+        comparison.sensor_effect > 0 ? (measure.instant ? "late" : "high")
+                                     : (measure.instant ? "early" : "low")));
+  }
+  if (!moves.empty()) {
+    findings.push_back(
+        {fmt::format("sampling and noise make the logs read {}. The offsets have that taken out.",
+                     listed(moves, short_list))});
+  }
+  std::vector<std::string> estimates;
+  for (const results::ChannelNoise& noise : setup.noise) {
+    if (noise.stated || !(noise.sd > 0)) continue;
+    estimates.push_back(fmt::format("{} in {}{}", spoken(noise.sd, 0, noise.display), code(noise.name),
+                                    noise.coloured ? " (coloured)" : ""));
+  }
+  if (!estimates.empty() && std::ranges::any_of(setup.measures, rests_on_noise)) {
+    findings.push_back(
+        {fmt::format("the verdicts allow for noise of {}, as the logs show it. If that is the rig's own "
+                     "doing, state the sensor's in `[bench.noise]`.",
+                     listed(estimates, short_list))});
+  }
+  return findings;
+}
+
+}  // namespace uq::report
