@@ -3,69 +3,14 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
-#include <deque>
 
 #include "spec/experiment.hpp"
 #include "spec/external.hpp"
-#include "spec/figures.hpp"
-#include "spec/terms.hpp"
+#include "spec/kinds/rewriter.hpp"
 #include "text/shorten.hpp"
 
 namespace uq::spec {
 namespace {
-
-/// Reads expressions, and once their kinds are settled, takes the offset from each literal that is a
-/// difference.
-class Rewriter {
- public:
-  explicit Rewriter(Kinds& kinds) : kinds_(kinds) {}
-
-  Term read(Expression& source, const std::map<std::string, Term>* first = nullptr) {
-    std::optional<expr::Syntax> syntax = parsed(source);
-    return syntax ? read(source, std::move(*syntax), first) : Term{};
-  }
-
-  Term read(Expression& source, expr::Syntax syntax, const std::map<std::string, Term>* first) {
-    Read& read = reads_.emplace_back(Read{&source, std::move(syntax)});
-    Term term = TermReader(kinds_, source, read.literals, first)(read.syntax);
-    if (read.literals.empty()) reads_.pop_back();
-    return term;
-  }
-
-  void finish() {
-    kinds_.solver.solve();
-    for (Read& read : reads_) {
-      std::erase_if(read.literals, [&](const AffineLiteral& literal) {
-        return kinds_.solver[literal.temperature].kind != Affine::difference;
-      });
-      for (const AffineLiteral& literal : read.literals) {
-        literal.syntax->value *= units::find_unit(literal.syntax->name)->scale;
-        literal.syntax->name = "K";
-      }
-      if (!read.literals.empty()) read.source->derived = std::move(read.syntax);
-    }
-    reads_.clear();
-  }
-
-  /// Nothing if it is malformed, which `model` will say in its turn.
-  static std::optional<expr::Syntax> parsed(const Expression& source) {
-    try {
-      return source.syntax();
-    } catch (const InputError&) {
-      return std::nullopt;
-    }
-  }
-
- private:
-  struct Read {
-    Expression* source;
-    expr::Syntax syntax;
-    std::vector<AffineLiteral> literals;  // They point into `syntax`, so a `Read` must stay where it is.
-  };
-  Kinds& kinds_;
-  std::deque<Read> reads_;
-};
 
 /// The places of signals or measures, each after those that it names. A cycle is cut anywhere.
 template <typename Item>
@@ -95,31 +40,6 @@ std::vector<std::size_t> definition_order(const std::vector<Item>& items) {
     }
   }
   return order;
-}
-
-void check_shown_turns(const Term& term, const units::Unit& unit, const Site& site) {
-  if (term.dimension != unit.dimension) return;
-  Turns turns = term.turns;
-  // 1 / period may be meant in rad/s, but hardly in rpm with its 2 pi left out.
-  if (unit.angle_power != 0 && unit.text.find("rad") == std::string::npos) turns.is_guessed = false;
-  if (unit.dimension.none() && !Turns::of(unit).counts()) check_ratio(turns, site);
-  meet(turns, Turns::shown_in(unit), {site.where, fmt::format("{}, shown in {},", site.what, unit.text)});
-}
-
-/// Whether something that is shown in an affine unit must be shown without the offset.
-bool shows_difference(Kinds& kinds, const Term& term, const Site& site) {
-  const bool is_temperature = term.is_temperature() || (!term.dimension && !term.weight.empty());
-  if (!is_temperature) return false;
-  if (kinds.solver.shown(term.weight, site) == Affine::difference) return true;
-  // As in T * (ratio - 1). Only the size hints that it is a rise.
-  if (term.is_nominal && term.value < surely_large && term.weight.shares.size() == 1 &&
-      term.weight.shares.begin()->second.is_multiple() &&
-      kinds.solver[term.weight.shares.begin()->first].kelvin.value_or(0) >= surely_large) {
-    throw InputError(site.where,
-                     site.what + " is so small a part of a temperature that it may be a difference",
-                     "show it in delta_degC if it is a difference, or else in K");
-  }
-  return false;
 }
 
 /// One pass over an experiment.
@@ -446,12 +366,12 @@ class KindFinder {
     for (const Start& read : starts_) {
       State& state = *read.state;
       const Site site{state.where, fmt::format("the state '{}'", state.name)};
-      if (state.unit.is_affine() && shows_difference(kinds_, kinds_.variables.at(state.name), site))
+      if (state.unit.is_affine() && kinds_.shows_difference(kinds_.variables.at(state.name), site))
         state.unit.offset = 0;
     }
     for (Measure& measure : model_.measures) {
       if (measure.unit.is_affine() &&
-          shows_difference(kinds_, kinds_.measures.at(measure.name), site_of(measure)))
+          kinds_.shows_difference(kinds_.measures.at(measure.name), site_of(measure)))
         measure.unit.offset = 0;
     }
   }
@@ -464,45 +384,6 @@ class KindFinder {
   std::vector<Start> starts_;
   std::set<std::string> set_by_events_;
 };
-
-/// Names in a probe of a static model are measures first.
-const std::map<std::string, Term>* probe_names(const Model& model, const Kinds& kinds) {
-  return model.is_static() ? &kinds.measures : nullptr;
-}
-
-void settle_axis(const Model& model, Kinds& kinds, Plotted& axis) {
-  Rewriter rewriter(kinds);
-  const Site site{axis.is.where, fmt::format("the axis '{}'", shorten(axis.is.text))};
-  const Term term = rewriter.read(axis.is, probe_names(model, kinds));
-  kinds.used(term, site);
-  rewriter.finish();
-
-  std::vector<units::Unit*> stated;
-  if (axis.unit) stated.push_back(&*axis.unit);
-  for (auto* limit : {&axis.min, &axis.max}) {
-    if (*limit) stated.push_back(&(*limit)->unit);
-  }
-  for (const units::Unit* unit : stated) check_shown_turns(term, *unit, site);
-  if (std::ranges::none_of(stated, &units::Unit::is_affine)) return;
-  const bool is_difference = shows_difference(kinds, term, site);
-  for (auto* limit : {&axis.min, &axis.max}) {
-    if (!*limit) continue;
-    if (is_difference) (*limit)->value -= (*limit)->unit.offset;
-    if (is_difference || (*limit)->unit.stated()) continue;
-    throw InputError(site.where, site.what + " ends at a bare 0, which is absolute zero", "write \"0 degC\"");
-  }
-  for (units::Unit* unit : stated) unit->offset = is_difference ? 0 : unit->offset;
-}
-
-/// Takes `offset` from each use of a name.
-void take_offset(expr::Syntax& syntax, const std::string& name, double offset) {
-  for (expr::Syntax& part : syntax.parts) take_offset(part, name, offset);
-  if (syntax.kind != expr::Syntax::Kind::name || syntax.name != name) return;
-  expr::Syntax less{
-      .kind = expr::Syntax::Kind::chain, .operators = {"-"}, .begin = syntax.begin, .end = syntax.end};
-  less.parts = {syntax, {.value = offset, .name = "K"}};
-  syntax = std::move(less);
-}
 
 }  // namespace
 
@@ -518,90 +399,6 @@ void settle_kinds(Experiment& experiment) {
     if (learnt.size() == known) break;
   }
   experiment.model.kinds = std::make_shared<const Kinds>(std::move(*finder).settle());
-}
-
-void settle_kinds(const Model& model, Figures& figures) {
-  if (!model.kinds) return;
-  Kinds kinds = *model.kinds;
-  Rewriter rewriter(kinds);
-  for (Figure& figure : figures.figures) {
-    for (auto* axes : {&figure.traces, &figure.plane}) {
-      for (Plotted& axis : *axes) settle_axis(model, kinds, axis);
-    }
-    if (figure.shade) rewriter.read(*figure.shade);
-    if (figure.slow) rewriter.read(*figure.slow);
-    if (figure.mirror) rewriter.read(*figure.mirror, &kinds.measures);
-  }
-  for (Part& part : figures.drawing) {
-    for (Expression& number : part.numbers) rewriter.read(number);
-  }
-  rewriter.finish();
-}
-
-Expression settled_probe(const Model& model, Expression probe) {
-  if (!model.kinds) return probe;
-  Kinds kinds = *model.kinds;
-  Rewriter rewriter(kinds);
-  kinds.used(rewriter.read(probe, probe_names(model, kinds)), {probe.where, "'" + shorten(probe.text) + "'"});
-  rewriter.finish();
-  return probe;
-}
-
-double settled_value(const Model& model, const std::string& parameter, const units::Quantity& given) {
-  if (!model.kinds) return given.value;
-  Kinds kinds = *model.kinds;
-  const Term& own = kinds.variables.at(parameter);
-  const Site site{{}, fmt::format("the value given to '{}'", parameter)};
-  if (own.dimension == given.unit.dimension) meet(own.turns, Turns::of(given.unit), site);
-  if (model.nominal(parameter).unit.is_affine() && (!given.unit.stated() || given.unit.is_difference))
-    throw InputError({}, site.what + " is no temperature", "give one, as in \"0 degC\"");
-  if (!given.unit.is_affine()) return given.value;
-  kinds.alike(own, kinds.leaf(given.unit.text, given.unit, given.value, Temperature::Source::literal), site);
-  kinds.solver.solve();
-  return kinds.solver.kind(own.weight) == Affine::difference ? given.value - given.unit.offset : given.value;
-}
-
-Expression settled_channel(const Model& model, const Signal& channel, const std::vector<Logged>& logged) {
-  Expression is = channel.is;
-  if (!model.kinds || !model.kinds->variables.contains(channel.name)) return is;
-  std::vector<std::string> used;
-  collect_names(is.syntax(), used);
-  Kinds kinds = *model.kinds;
-  kinds.products.clear();  // The same text means something else here.
-  std::map<std::string, Term> columns;
-  for (const auto& [name, unit, offset] : logged) {
-    if (std::ranges::count(used, name) == 0) continue;
-    units::Unit as_logged = unit.value_or(units::Unit{});
-    as_logged.offset = offset;
-    columns[name] = kinds.leaf(name, as_logged, std::nullopt, Temperature::Source::literal);
-    if (!unit) columns[name].dimension.reset();
-  }
-  Rewriter rewriter(kinds);
-  Term value = rewriter.read(is, &columns);
-  Term target = kinds.variables.at(channel.name);
-  const Site site{is.where, fmt::format("the channel for '{}'", channel.name)};
-  if (!target.is_temperature() && target.dimension) {
-    kinds.used(value, site);
-    target.weight = value.weight = {};
-  }
-  kinds.alike(target, value, site);
-  rewriter.finish();
-
-  for (const auto& [name, unit, offset] : logged) {
-    const auto column = columns.find(name);
-    if (offset == 0 || column == columns.end() ||
-        kinds.solver.kind(column->second.weight) != Affine::difference)
-      continue;
-    if (std::isnan(offset)) {
-      throw InputError(
-          is.where,
-          fmt::format("'{}' is a difference, and its runs were logged on different temperature scales", name),
-          "import it in K, or in delta_degC or delta_degF");
-    }
-    is.derived = is.syntax();
-    take_offset(*is.derived, name, offset);
-  }
-  return is;
 }
 
 }  // namespace uq::spec

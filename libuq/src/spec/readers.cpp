@@ -7,8 +7,8 @@
 #include <cmath>
 #include <set>
 
+#include "spec/kinds/turns.hpp"
 #include "spec/limits.hpp"
-#include "spec/turns.hpp"
 
 namespace uq::spec {
 

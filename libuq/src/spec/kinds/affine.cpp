@@ -1,6 +1,4 @@
-#include "spec/affine.hpp"
-
-#include <fmt/format.h>
+#include "spec/kinds/affine.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -33,31 +31,6 @@ double size_of(const Weight& weight) {
   double size = 0;
   for (const auto& [index, share] : weight.shares) size += std::abs(share.exact);
   return size;
-}
-
-std::vector<int> temperatures_in(const AffineSolver::Constraint& constraint) {
-  std::vector<int> all;
-  all.reserve(constraint.weight.shares.size() + constraint.other.shares.size());
-  for (const auto& [index, share] : constraint.weight.shares) all.push_back(index);
-  for (const auto& [index, share] : constraint.other.shares) {
-    if (!constraint.weight.shares.contains(index)) all.push_back(index);
-  }
-  return all;
-}
-
-std::string in_kelvin(const Temperature& temperature, double less) {
-  if (!temperature.kelvin) return "K";
-  const double value = *temperature.kelvin - less;
-  return temperature.source == Temperature::Source::literal ? fmt::format("{:.6g}[K]", value)
-                                                            : fmt::format("\"{:.6g} K\"", value);
-}
-
-[[noreturn]] void doubt_multiple(const Site& site) {
-  throw InputError(
-      site.where,
-      site.what + " subtracts a multiple of a temperature, which may leave a temperature or a difference",
-      "if it leaves a difference, show it and give what it meets in K or delta_degC; if a temperature, "
-      "write -273.15[degC] + before it");
 }
 
 }  // namespace
@@ -100,6 +73,10 @@ void Weight::note_mean() {
   for (auto& [index, share] : shares) share.nominal = share.exact;
 }
 
+std::optional<int> Weight::sole() const {
+  return shares.size() == 1 ? std::optional(shares.begin()->first) : std::nullopt;
+}
+
 double Weight::total() const {
   double total = 0;
   for (const auto& [index, share] : shares) total += share.exact;
@@ -107,6 +84,16 @@ double Weight::total() const {
 }
 
 bool Weight::cancels() const { return std::abs(total()) <= weight_rounding * size_of(*this); }
+
+std::vector<int> AffineSolver::Constraint::temperatures() const {
+  std::vector<int> all;
+  all.reserve(weight.shares.size() + other.shares.size());
+  for (const auto& [index, share] : weight.shares) all.push_back(index);
+  for (const auto& [index, share] : other.shares) {
+    if (!weight.shares.contains(index)) all.push_back(index);
+  }
+  return all;
+}
 
 Weight AffineSolver::add(Temperature temperature) {
   if (temperature.source == Temperature::Source::constant) temperature.kind = Affine::point;
@@ -123,7 +110,7 @@ Weight AffineSolver::add(Temperature temperature) {
 
 void AffineSolver::constrain(Constraint constraint) {
   const auto place = static_cast<int>(constraints_.size());
-  for (const int index : temperatures_in(constraint)) uses_[index].push_back(place);
+  for (const int index : constraint.temperatures()) uses_[index].push_back(place);
   pending_.emplace(constraint.strength, place);
   constraints_.push_back(std::move(constraint));
 }
@@ -220,7 +207,7 @@ bool AffineSolver::holds(const Constraint& constraint, bool allow_sums) const {
 }
 
 std::optional<AffineSolver::Ways> AffineSolver::ways_to_meet(const Constraint& constraint, bool allow_sums) {
-  Ways found{.open = temperatures_in(constraint)};
+  Ways found{.open = constraint.temperatures()};
   std::erase_if(found.open, [&](int index) { return temperatures_[index].kind.has_value(); });
   if (found.open.size() > most_open) return std::nullopt;
   for (unsigned way = 0; way < 1U << found.open.size(); ++way) {
@@ -310,7 +297,7 @@ void AffineSolver::assume_literal(int literal) {
   const bool is_freezing = temperatures_[literal].kelvin == temperatures_[literal].offset;
   std::vector<std::pair<int, int>> large;  // Each with the constraint in which it meets the literal.
   for (const int place : uses_[literal]) {
-    for (const int index : temperatures_in(constraints_[place])) {
+    for (const int index : constraints_[place].temperatures()) {
       const Temperature& other = temperatures_[index];
       if (other.source == Temperature::Source::stated && !other.kind && is_large(other) && !is_freezing)
         large.emplace_back(index, place);
@@ -350,7 +337,7 @@ void AffineSolver::solve() {
 Affine AffineSolver::shown(const Weight& weight, const Site& site) {
   assume(weight, site, true);
   if (is_unsure(weight)) doubt_multiple(site);
-  check_differences(temperatures_in({.weight = weight}), site);
+  check_differences(Constraint{.weight = weight}.temperatures(), site);
   if (const std::optional<Affine> found = kind(weight)) return *found;
   refuse({.is = Is::either, .weight = weight, .site = site});
 }
@@ -374,7 +361,7 @@ void AffineSolver::check(const Constraint& constraint) {
   if ((is_unsure(constraint.weight) && std::ranges::any_of(constraint.other.shares, is_open)) ||
       (is_unsure(constraint.other) && std::ranges::any_of(constraint.weight.shares, is_open)))
     doubt_multiple(constraint.site);
-  check_differences(temperatures_in(constraint), constraint.site);
+  check_differences(constraint.temperatures(), constraint.site);
 }
 
 /// In T < 0.9 * 100[degC], the literal can be a difference only because all that it meets is made one too. An
@@ -411,95 +398,16 @@ void AffineSolver::check(const Suspect& suspect) const {
   const Temperature& factor = temperatures_[suspect.factor];
   const double reading = factor.kelvin.value_or(0) - factor.offset;
   if (factor.source == Temperature::Source::literal && factor.kind == Affine::difference &&
-      reading >= surely_large) {
-    throw InputError(
-        suspect.site.where,
-        fmt::format("{} adds '{}' to a temperature that counts from absolute zero", suspect.site.what,
-                    factor.name),
-        fmt::format(
-            "write {}, and if the formula is for Celsius readings, (T - 0[degC]) for each temperature T",
-            in_kelvin(factor, factor.offset)));
-  }
+      reading >= surely_large)
+    refuse_shift(suspect.factor, suspect.site);
   const bool is_anchored = std::ranges::any_of(uses_[suspect.factor], [&](int place) {
-    return temperatures_in(constraints_[place]).size() > 1 || constraints_[place].is == Is::point;
+    return constraints_[place].temperatures().size() > 1 || constraints_[place].is == Is::point;
   });
   const bool meets_difference =
       suspect.difference.cancels() || kind(suspect.difference) == Affine::difference;
   const bool is_unproven =
       factor.source == Temperature::Source::literal ? assumed_.contains(suspect.factor) : !is_anchored;
   if (is_unproven && meets_difference) doubt(suspect.factor, suspect.site);
-}
-
-void AffineSolver::refuse(const Constraint& constraint) {
-  // Of the affine values that would mend it as differences, the smallest step up is the likeliest to be one.
-  const auto reading = [&](int index) {
-    const double degrees = temperatures_[index].kelvin.value_or(0) - temperatures_[index].offset;
-    return std::pair(degrees <= 0, std::abs(degrees));
-  };
-  std::optional<int> culprit;
-  for (const int index : temperatures_in(constraint)) {
-    if (temperatures_[index].source != Temperature::Source::constant) continue;
-    temperatures_[index].kind = Affine::difference;
-    const std::optional<Ways> found = ways_to_meet(constraint, false);
-    temperatures_[index].kind = Affine::point;
-    if (found && !found->ways.empty() && (!culprit || reading(index) <= reading(*culprit))) culprit = index;
-  }
-
-  const auto is_fraction = [&](const Weight& weight) {
-    return !kind(weight) && weight.shares.size() == 1 && has_affine(weight);
-  };
-  std::string fault = "adds or scales temperatures that are points on a scale";
-  std::string remedy = "add only a difference to a temperature, and divide a sum by its count to make a mean";
-  bool may_be_absolute = false;
-  if (constraint.is == Is::per_degree) {
-    may_be_absolute = true;
-    fault = "multiplies a temperature, which counts from absolute zero, by a coefficient per degree";
-    remedy = "subtract a reference first, as in (T - 0[degC]), or give the coefficient per K if 0 K is meant";
-  } else if (constraint.is == Is::signed_difference && kind(constraint.weight)) {
-    fault = "sets a temperature against a bare 0, which is absolute zero";
-    remedy = "use 0[degC] for freezing, or 0[K] if absolute zero is meant";
-  } else if (constraint.is == Is::reading) {
-    fault = "adds 273 K to a temperature that already counts from absolute zero";
-    remedy = "leave that out: every temperature is in kelvin inside an expression";
-  } else if (constraint.is == Is::difference) {
-    fault = "must be a difference, but is a point on a temperature scale";
-    remedy = "subtract a temperature from it";
-  } else if (is_fraction(constraint.weight) || is_fraction(constraint.other)) {
-    may_be_absolute = true;
-    fault =
-        "takes a multiple of a Celsius or Fahrenheit temperature, which depends on where its scale starts";
-    remedy = "scale a difference, as in T0 + 0.9 * (T - T0), or give the temperature in K if 0 K is meant";
-  } else if (constraint.is == Is::alike && kind(constraint.weight) && kind(constraint.other)) {
-    fault = "puts a point on a temperature scale beside a difference";
-    remedy = "add a temperature to the difference, such as 0[degC], or subtract one from the point";
-  }
-  if (culprit) {
-    const Temperature& blamed = temperatures_[*culprit];
-    const std::string absolute =
-        may_be_absolute ? fmt::format("if it is an absolute temperature, as {}; ", in_kelvin(blamed, 0)) : "";
-    remedy = fmt::format("if '{}' is a difference, give it in kelvin, as {}; {}or else {}", blamed.name,
-                         in_kelvin(blamed, blamed.offset), absolute, remedy);
-  }
-  throw InputError(constraint.site.where, constraint.site.what + " " + fault, remedy);
-}
-
-void AffineSolver::doubt(int temperature, const Site& site) const {
-  const Temperature& unclear = temperatures_[temperature];
-  std::string remedy = "if it is a temperature, give it in degC; if it is a difference, in delta_K";
-  if (unclear.source == Temperature::Source::computed) {
-    remedy = fmt::format(
-        "if it is a difference, show it and give what it meets in K or delta_degC, or add it to a "
-        "temperature; if it "
-        "counts from absolute zero, write -273.15[degC] + {}",
-        unclear.name);
-  } else if (unclear.source != Temperature::Source::stated) {
-    remedy = fmt::format("give it in kelvin: {} for a difference, or {} for a temperature",
-                         in_kelvin(unclear, unclear.offset), in_kelvin(unclear, 0));
-  }
-  throw InputError(site.where,
-                   fmt::format("in {}, it is unclear whether '{}' is a temperature or a difference of two",
-                               site.what, unclear.name),
-                   remedy);
 }
 
 }  // namespace uq::spec

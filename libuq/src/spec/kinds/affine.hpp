@@ -71,6 +71,8 @@ struct Weight {
   [[nodiscard]] double total() const;
   /// Whether that is 0, as for a - b.
   [[nodiscard]] bool cancels() const;
+  /// Its temperature, if it has just one.
+  [[nodiscard]] std::optional<int> sole() const;
   [[nodiscard]] bool empty() const { return shares.empty(); }
 };
 
@@ -102,6 +104,8 @@ class AffineSolver {
     Strength strength = Strength::required;
     Weight other;
     double factor = 1;  // For `either`: it may also be a point once it is multiplied by this.
+
+    [[nodiscard]] std::vector<int> temperatures() const;
   };
 
   Weight add(Temperature temperature);
@@ -158,6 +162,8 @@ class AffineSolver {
   void check_differences(const std::vector<int>& temperatures, const Site& site) const;
   [[noreturn]] void refuse(const Constraint& constraint);
   [[noreturn]] void doubt(int temperature, const Site& site) const;
+  [[noreturn]] static void doubt_multiple(const Site& site);
+  [[noreturn]] void refuse_shift(int shift, const Site& site) const;
 
   std::vector<Temperature> temperatures_;
   std::vector<Constraint> constraints_;

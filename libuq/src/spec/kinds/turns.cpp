@@ -1,4 +1,4 @@
-#include "spec/turns.hpp"
+#include "spec/kinds/turns.hpp"
 
 #include <algorithm>
 #include <cmath>

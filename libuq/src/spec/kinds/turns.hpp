@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "spec/affine.hpp"
+#include "spec/kinds/affine.hpp"
 #include "units/units.hpp"
 
 // Angular speeds and frequencies. Both are 1/s in SI, so each expression also counts the radians and the
