@@ -58,14 +58,14 @@ TEST_CASE("Mixed or doubtful kinds are refused with their line, cause and remedy
       {"measures.m = { is = 'oven - room * 1[bar] / 2[bar]', unit = 'degC' }", "subtracts a multiple"},
       {"measures.m.is = 'oven - room * 1[bar] / 2[bar] > 90[degC]'", "subtracts a multiple"},
       {"measures.m = { is = '0.7 * oven', unit = 'degC' }", "absolute temperature, as \"473.15 K\""},
-      {"measures.m.is = '287[J/(kg*degC)] * room'", "absolute temperature, as \"293.15 K\""},
+      {"measures.m.is = '900[J/(kg*degC)] * room'", "absolute temperature, as \"293.15 K\""},
       {"measures.m.is = 'hypot(band, step)'", "if 'band' is a difference"},
       {"measures.m.is = 'sqrt(step^2 + band^2)'", "if 'band' is a difference"},
       {"measures.m = { is = 'band / power', unit = 'degC/W' }", "\"2 K\" for a difference"},
       {"states.U = { unit = 'degC', start = '25 degC', rate = '-U / 1[s]' }", "decays to absolute zero"},
       {"measures.m = { is = '120 * mains / 6', unit = 'rpm' }", "drop the 60"},
       {"measures.m = { is = '17 * speed / 60', unit = 'Hz' }", "drop the 60"},
-      {"measures.m = { is = 'speed * pi / 30', unit = 'rad/s' }", "already holds"},
+      {"measures.m = { is = 'speed * pi / 30', unit = 'rad/s' }", "drop the 60"},
       {"measures.m = { is = 'speed / 2', unit = 'Hz' }", "in 1/s"},
       {"measures.m.is = 'speed / mains'", "differ by 2 pi"},
       {"measures.m.is = '(235[degC] + oven) / (235[degC] + room)'", "(T - 0[degC]) for each"},
@@ -80,6 +80,7 @@ TEST_CASE("Mixed or doubtful kinds are refused with their line, cause and remedy
       {"measures.m.is = '2^((oven - room) / band)'", "\"2 K\" for a difference"},
       {"measures.m.is = '(room - 0[degC]) / (room - 0[degC] + 237.3[degC])'", "237.3[K] for a difference"},
       {"measures.m.is = '4[kJ/K] * 10[degC]'", "10[K] for a difference"},
+      {"states.U = { unit = 'degC', start = 'room', rate = '10[degC] / 1[min]' }", "10[K] for a difference"},
       {"measures.m.is = '41[uV/degC] * oven'", "coefficient per degree"},
       {"measures.m.is = '100[ohm] * (1 + 0.004[1/degC] * oven)'", "coefficient per degree"},
       {"measures.m = { is = 'oven', unit = 'delta_degC' }", "must be a difference"},
@@ -116,6 +117,29 @@ TEST_CASE("Mixed or doubtful kinds are refused with their line, cause and remedy
       {"signals.s = 'sin(2 * pi * speed * t)'", "already holds"},
       {"states.a = { unit = 'rad', rate = 'mains' }", "differ by 2 pi"},
       {"states.w = { unit = 'rad/s', start = '10 Hz', rate = '0' }", "differ by 2 pi"},
+      {"measures.m.is = '100[ohm] * (1 + 0.004[1/K] * oven)'", "(oven - 0[degC]) for its reading"},
+      {"measures.m.is = '12e-6[1/K] * 3[m] * band'", "give it in delta_degC"},
+      {"measures.m.is = 'band / resistance'", "whether 'band' counts from absolute zero"},
+      {"measures.m.is = 'power / (4[kJ/(kg*K)] * band)'", "\"2 K\" for a difference"},
+      {"signals.s = 'resistance * (power + 0.1[W/K] * T) - (T - room)'", "whether 'T' counts"},
+      {"measures.m.is = '(maximum(start, end, T) - oven) / oven'", "whether 'oven' counts"},
+      {"marks.m.when = 'abs(oven - T) / oven < 0.02'", "whether 'oven' counts"},
+      {"measures.m.is = 'exp(17.6 * room / (243[K] + room))'", "(T - 0[degC]) for each"},
+      {"measures.m.is = '13[ohm] / 10[ohm] * (235[degC] + room) - 235[degC]'", "(T - 0[degC]) for each"},
+      {"measures.m.is = 'sqrt(1 + room / 273.15[K])'", "already counts from absolute zero"},
+      {"measures.m = { is = 'room * (9^0.286 - 1)', unit = 'degC' }", "subtracts a multiple"},
+      {"measures.m = { is = 'oven - 5[degC]', unit = 'degF' }", "if it is a drop"},
+      {"marks.m.when = 'T - 5[degC] > 150[degF]'", "if it is a drop"},
+      {"measures.m.is = '(room - 20[degC])^4'", "20[K] for a difference"},
+      {"signals.s = '2501[kJ/kg] + 1.86[kJ/(kg*K)] * T'", "whether 'T' counts"},
+      {"measures.m = { is = 'integral(start, end, T)', unit = 'degC*h' }", "is shown in degrees"},
+      {"measures.m.is = 'pi * 50[mm] * speed'", "circumference"},
+      {"measures.m = { is = '3[m/s] / (pi * 50[mm])', unit = 'rpm' }", "differ by 2 pi"},
+      {"measures.m = { is = 'pi * speed', unit = 'Hz' }", "differ by 2 pi"},
+      {"measures.m = { is = 'sqrt(20[kN/m] / 2[kg]) / (2 * pi)', unit = 'rpm' }", "differ by 2 pi"},
+      {"measures.m.is = '0.1[g*m] * mains^2'", "needs an angular speed"},
+      {"measures.m.is = '60 / (2 * pi * 900[rpm/V])'", "drop the 60"},
+      {"measures.m = { is = '30 / pi * sqrt(20[kN/m] / 2[kg])', unit = 'rpm' }", "drop the 60"},
       {"figures = [{ show = 'traces', of = [{ is = 'speed', unit = 'Hz' }] }]", "differ by 2 pi"},
       {"figures = [{ show = 'traces', of = [{ is = 'T', unit = 'degC', min = 0 }] }]", "absolute zero"},
   };
@@ -124,6 +148,62 @@ TEST_CASE("Mixed or doubtful kinds are refused with their line, cause and remedy
     const std::string text = line + std::string(shop);
     CHECK_THROWS_WITH(check(Experiment::parse(text)), Says("experiment.toml:1") && Says(words));
   }
+}
+
+TEST_CASE(
+    "Laws of absolute temperature, and the remedies for doubtful formulas, give their textbook values") {
+  using std::numbers::pi;
+  constexpr double room = ice + 20;
+  constexpr double oven = ice + 200;
+  const std::tuple<const char*, const char*, double> formulas[] = {
+      {"100[ohm] * (1 + 0.00385[1/K] * (oven - 0[degC]))", "ohm", 177},
+      {"0.002[1/K] * (oven - 0[K])", "%", 0.2 * oven},
+      {"2[W/K] * oven - 2[W/K] * room", "W", 360},
+      {"8.314[J/(mol*K)] * band / 96485[C/mol]", "V", 8.314 * (ice + 2) / 96485},
+      {"1[bar] / (287[J/(kg*degC)] * band)", "kg/m^3", 1e5 / 287 / (ice + 2)},
+      {"1[bar] / (2077[J/(kg*K)] * band)", "kg/m^3", 1e5 / 2077 / (ice + 2)},
+      {"sqrt(1.66 * 2077[J/(kg*K)] * band)", "m/s", std::sqrt(1.66 * 2077 * (ice + 2))},
+      {"9[kJ/mol] - band * 20[J/(mol*K)]", "J/mol", 9000 - 20 * (ice + 2)},
+      {"188.9[J/(kg*K)] * band / 3.7[m/s^2]", "m", 188.9 * (ice + 2) / 3.7},
+      {"(room + 10[K] - 0[degC]) * 2[h]", "degC*h", 60},
+      {"0.05[V/K] * 2[A] * room", "W", 0.1 * room},
+      {"1[bar] / (287[J/(kg*K)] * 1.2[kg/m^3])", "degC", 1e5 / 287 / 1.2 - ice},
+      {"0.0552[K^-0.5] * room^1.5", "degC", 0.0552 * std::pow(room, 1.5) - ice},
+      {"3950[K] * room / (3950[K] + room * log(0.5))", "degC", 1 / (1 / room + std::log(0.5) / 3950) - ice},
+      {"(oven - room) / oven", "%", 100 * 180 / oven},
+      {"(oven - room) / (room - 0[degC])", "%", 900},
+      {"9.8[m/s^2] * (oven - room) / room", "m/s^2", 9.8 * 180 / room},
+      {"room^1.5 / (room + 240[K]) / 1[K^0.5]", "%", 100 * std::pow(room, 1.5) / (room + 240)},
+      {"room * (9^0.5 - 1)", "delta_degC", 2 * room},
+      {"oven - 5[delta_degC]", "degF", 383},
+      {"oven - 5[degC]", "delta_degF", 351},
+      {"pi / 2 * mains", "Hz", 25 * pi},
+      {"pi * mains", "rad/s", 50 * pi},
+      {"speed / pi", "Hz", 20},
+      {"speed / 4", "1/s", 5 * pi},
+      {"speed / 30", "rpm", 20},
+      {"pi * 50[mm] * speed / (2 * pi)", "m/s", pi / 2},
+      {"2 * pi * (3[m/s] / (pi * 50[mm]))", "rad/s", 120},
+      {"2 * pi * 0.1[Pa*s] * speed * 1[m]^3 * 1[m] / 1[m]", "N*m", 4 * pi * pi},
+      {"1[mA] * 1[kohm] * 10[MHz/V] / (2 * pi * 100)", "Hz", 1e5 / (2 * pi)},
+  };
+  for (const auto& [formula, unit, value] : formulas) {
+    const std::string text = fmt::format("{}measures.m = {{ is = '{}', unit = '{}' }}", shop, formula, unit);
+    INFO(formula);
+    const double si = trace(Experiment::parse(text)).measures.at("m");
+    CHECK(spec::load_text(text).model.measures[0].unit.from_si(si) == Approx(value));
+  }
+}
+
+TEST_CASE("The integral of a temperature over its time is of that temperature's kind") {
+  const spec::Experiment experiment = spec::load_text(std::string(shop) + R"toml(
+states.sum = { unit = 'K*s', rate = 'T' }
+states.error = { unit = 'K*s', rate = 'T - 18[degC]' }
+signals.running = 'sum / t'
+measures.level = { is = 'at(end, running)', unit = 'degC' }
+measures.lag = { is = 'at(end, error) / 1[s]', unit = 'degC' })toml");
+  for (const spec::Measure& measure : experiment.model.measures)
+    CHECK(measure.unit.is_affine() == (measure.name == "level"));
 }
 
 TEST_CASE("Equal algebra on a temperature shows the same in Celsius") {
@@ -181,14 +261,6 @@ measures.left = { is = 'at(end, rise)', unit = 'degC' }
 ensemble.duration = '1 s')toml";
   CHECK(trace(Experiment::parse(text)).measures.at("left") == Approx(25 / std::numbers::e).epsilon(1e-4));
   CHECK(!spec::load_text(text).model.measures[0].unit.is_affine());
-}
-
-TEST_CASE("A lone pi, or a rate in 1/s, is not taken to convert turns") {
-  const auto value = [](const std::string& measure) {
-    return trace(Experiment::parse(std::string(shop) + "measures.m = " + measure)).measures.at("m");
-  };
-  CHECK(value("{ is = 'pi / 2 * mains', unit = 'Hz' }") == Approx(25 * std::numbers::pi));
-  CHECK(value("{ is = 'speed / 4', unit = '1/s' }") == Approx(5 * std::numbers::pi));
 }
 
 TEST_CASE("A setting, a bound or a sweep in Celsius makes its parameter a point") {

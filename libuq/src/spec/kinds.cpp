@@ -69,6 +69,7 @@ class KindFinder {
  private:
   using Source = Temperature::Source;
   using Constraint = AffineSolver::Constraint;
+  using Suspect = AffineSolver::Suspect;
 
   struct Start {
     State* state;
@@ -125,6 +126,10 @@ class KindFinder {
       Term term = kinds_.leaf(state.name, state.unit, size, Source::stated);
       term.value = kinds_.leaf(state.name, {}, std::nullopt, Source::stated).value;
       term.is_nominal = false;
+      if (state.unit.dimension == units::Dimension::temperature() * units::Dimension::time()) {
+        term.weight = kinds_.solver.add({.source = Source::computed, .name = state.name});
+        kinds_.solver.scale(term.weight, arbitrary("t"), 1);
+      }
       if (!term.turns.counts() && !state.unit.dimension.none()) term.turns = read_aside(state.start).turns;
       kinds_.variables[state.name] = term;
     }
@@ -213,6 +218,7 @@ class KindFinder {
   /// A variable of another dimension may hold an absolute temperature, as a stored heat does.
   void stands_for(const Term& variable, Term value, const Site& site) {
     if (!value.is_temperature() && value.dimension) value.weight = {};
+    if (value.is_heat) value.bare = {};
     kinds_.alike(variable, std::move(value), site);
   }
 
@@ -228,8 +234,22 @@ class KindFinder {
       kinds_.used(read.rate, rate_site);
       if (read.rate.dimension == state.unit.dimension / units::Dimension::time())
         meet(Turns::of(state.unit), read.rate.turns, rate_site);
-      if (own.is_temperature()) weigh_start(read, own.weight, start_site, rate_site);
+      if (own.is_temperature()) {
+        weigh_start(read, own.weight, start_site, rate_site);
+      } else if (!own.weight.empty()) {
+        weigh_integral(read, own.weight, rate_site);
+      }
     }
+  }
+
+  /// A state that integrates a temperature from 0 is on its way to a mean, as `integral` is.
+  void weigh_integral(const Start& read, const Weight& own, const Site& site) {
+    const int index = own.shares.begin()->first;
+    if (!read.start.is_zero || !read.rate.is_temperature() || read.rate.weight.shares.contains(index)) return;
+    Weight mean;
+    mean.shares.emplace(index, Weight::Share{});
+    kinds_.solver.constrain(
+        {Constraint::Is::follows, mean, site, Constraint::Strength::likely, read.rate.weight});
   }
 
   void weigh_start(Start& read, const Weight& own, const Site& start_site, const Site& rate_site) {
@@ -245,7 +265,7 @@ class KindFinder {
     // In a rate of ramp / time, the ramp is hardly a point.
     if (read.rate.weight.shares.size() == 1) {
       const int only = read.rate.weight.shares.begin()->first;
-      if (solver[only].source == Source::constant) solver.suspect(only, {}, rate_site);
+      if (solver[only].source == Source::constant) solver.suspect({Suspect::Is::factor, only, rate_site});
     }
   }
 
@@ -318,18 +338,25 @@ class KindFinder {
     return {measure.is.where, fmt::format("the measure '{}'", measure.name)};
   }
 
+  /// Of something that is shown in a unit such as degC/W or degC*h, whose degrees are differences.
+  void suspect_degrees(const Term& term, const Site& site) {
+    AffineSolver& solver = kinds_.solver;
+    const std::optional<int> only = term.weight.sole();
+    if (only && solver[*only].source == Source::constant) solver.suspect({Suspect::Is::factor, *only, site});
+    if (term.kelvin_power() != 1 || term.has_other_terms) return;
+    for (const auto& [index, share] : term.weight.shares)
+      solver.suspect({Suspect::Is::degrees, index, site, term.weight});
+  }
+
   void read_measures() {
     for (const std::size_t i : definition_order(model_.measures)) {
       Measure& measure = model_.measures[i];
       Term term = rewriter_.read(measure.is, &kinds_.measures);
       const Site site = site_of(measure);
       if (measure.unit.is_difference) kinds_.spread(term, site);
+      kinds_.judged(term, site);
       kinds_.used(term, site);
-      // As in rise / power, shown in degC/W.
-      if (measure.unit.in_degrees && !term.is_temperature() && term.weight.shares.size() == 1) {
-        const int only = term.weight.shares.begin()->first;
-        if (kinds_.solver[only].source == Source::constant) kinds_.solver.suspect(only, {}, site);
-      }
+      if (measure.unit.in_degrees && !term.is_temperature()) suspect_degrees(term, site);
       term.is_shown_point = measure.unit.is_affine();
       check_shown_turns(term, measure.unit, site);
       if (Turns::of(measure.unit).counts() && (!term.turns.counts() || term.turns.is_guessed))
@@ -366,12 +393,13 @@ class KindFinder {
     for (const Start& read : starts_) {
       State& state = *read.state;
       const Site site{state.where, fmt::format("the state '{}'", state.name)};
-      if (state.unit.is_affine() && kinds_.shows_difference(kinds_.variables.at(state.name), site))
+      if (state.unit.is_affine() &&
+          kinds_.shows_difference(kinds_.variables.at(state.name), state.unit.offset, site))
         state.unit.offset = 0;
     }
     for (Measure& measure : model_.measures) {
       if (measure.unit.is_affine() &&
-          kinds_.shows_difference(kinds_.measures.at(measure.name), site_of(measure)))
+          kinds_.shows_difference(kinds_.measures.at(measure.name), measure.unit.offset, site_of(measure)))
         measure.unit.offset = 0;
     }
   }

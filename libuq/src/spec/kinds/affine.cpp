@@ -35,6 +35,10 @@ double size_of(const Weight& weight) {
 
 }  // namespace
 
+bool Temperature::is_origin() const {
+  return kelvin && (*kelvin == offset || std::abs(*kelvin - ice_point) < weight_rounding);
+}
+
 void Weight::add(const Weight& other, double sign) {
   for (const auto& [index, share] : other.shares) {
     Share& own = shares.try_emplace(index, Share{0, 0}).first->second;
@@ -70,7 +74,7 @@ void Weight::collect(const Weight& term, double sign, bool may_be_point) {
 
 void Weight::note_mean() {
   if (kind_of_weight(total()) != Affine::point) return;
-  for (auto& [index, share] : shares) share.nominal = share.exact;
+  for (auto& [index, share] : shares) share = {share.exact, share.exact};
 }
 
 std::optional<int> Weight::sole() const {
@@ -113,10 +117,6 @@ void AffineSolver::constrain(Constraint constraint) {
   for (const int index : constraint.temperatures()) uses_[index].push_back(place);
   pending_.emplace(constraint.strength, place);
   constraints_.push_back(std::move(constraint));
-}
-
-void AffineSolver::suspect(int factor, Weight difference, Site site) {
-  suspects_.push_back({factor, std::move(difference), std::move(site)});
 }
 
 void AffineSolver::scale(Weight& weight, double factor, double number) const {
@@ -194,6 +194,8 @@ bool AffineSolver::holds(const Constraint& constraint, bool allow_sums) const {
       // In a + b > 2 * limit, the scale's zero cancels.
       return (own && own == kind(constraint.other)) ||
              (allow_sums && std::abs(exact - sum(constraint.other).exact) < weight_rounding);
+    case Is::follows:
+      return own && own == kind(constraint.other);
     case Is::difference:
     case Is::signed_difference:
     case Is::reading:
@@ -334,17 +336,18 @@ void AffineSolver::solve() {
   for (const Suspect& suspect : suspects_) check(suspect);
 }
 
-Affine AffineSolver::shown(const Weight& weight, const Site& site) {
+Affine AffineSolver::shown(const Weight& weight, double offset, const Site& site) {
   assume(weight, site, true);
   if (is_unsure(weight)) doubt_multiple(site);
+  check_drop(weight, offset, site);
   check_differences(Constraint{.weight = weight}.temperatures(), site);
   if (const std::optional<Affine> found = kind(weight)) return *found;
   refuse({.is = Is::either, .weight = weight, .site = site});
 }
 
 void AffineSolver::check(const Constraint& constraint) {
-  const bool is_hint =
-      constraint.is == Is::either || constraint.is == Is::difference || constraint.is == Is::point;
+  const bool is_hint = constraint.is == Is::either || constraint.is == Is::follows ||
+                       constraint.is == Is::difference || constraint.is == Is::point;
   if (is_hint && constraint.strength != Strength::required) return;
   if (!has_affine(constraint.weight) && !has_affine(constraint.other)) return;
   const std::optional<Ways> found = ways_to_meet(constraint, true);
@@ -362,6 +365,23 @@ void AffineSolver::check(const Constraint& constraint) {
       (is_unsure(constraint.other) && std::ranges::any_of(constraint.weight.shares, is_open)))
     doubt_multiple(constraint.site);
   check_differences(constraint.temperatures(), constraint.site);
+  for (const auto& [side, other] :
+       {std::pair(&constraint.weight, &constraint.other), std::pair(&constraint.other, &constraint.weight)}) {
+    const std::optional<int> limit = other->sole();
+    if (limit && temperatures_[*limit].source == Temperature::Source::literal)
+      check_drop(*side, temperatures_[*limit].offset, constraint.site);
+  }
+}
+
+/// T - 5[degC] reads the same in Celsius whichever kind the literal is. On another scale it does not.
+void AffineSolver::check_drop(const Weight& weight, double offset, const Site& site) const {
+  if (kind(weight) != Affine::difference) return;
+  for (const auto& [index, share] : weight.shares) {
+    const Temperature& drop = temperatures_[index];
+    if (share.exact < 0 && assumed_.contains(index) && drop.offset != offset && drop.reading() > 0 &&
+        !drop.is_origin())
+      doubt_drop(index, site);
+  }
 }
 
 /// In T < 0.9 * 100[degC], the literal can be a difference only because all that it meets is made one too. An
@@ -379,7 +399,6 @@ void AffineSolver::check_differences(const std::vector<int>& temperatures, const
 /// On one scale, a sum is the same whichever term is the point. In 68[degF] + band, with a band in Celsius,
 /// it is not, and the larger term is no sure difference.
 void AffineSolver::check_scales(const Weight& weight, const Site& site) const {
-  const auto reading = [](const Temperature& of) { return std::abs(*of.kelvin - of.offset); };
   for (const auto& [index, share] : weight.shares) {
     const Temperature& step = temperatures_[index];
     if (step.source != Temperature::Source::literal || step.kind != Affine::difference || share.exact < 0)
@@ -389,25 +408,41 @@ void AffineSolver::check_scales(const Weight& weight, const Site& site) const {
       if (point.source == Temperature::Source::stated || point.kind != Affine::point || point.offset == 0 ||
           point.offset == step.offset || other_share.exact != share.exact || !point.kelvin)
         continue;
-      if (!step.kelvin || reading(step) > reading(point)) doubt(other, site);
+      if (!step.kelvin || std::abs(step.reading()) > std::abs(point.reading())) doubt(other, site);
     }
   }
 }
 
 void AffineSolver::check(const Suspect& suspect) const {
-  const Temperature& factor = temperatures_[suspect.factor];
-  const double reading = factor.kelvin.value_or(0) - factor.offset;
-  if (factor.source == Temperature::Source::literal && factor.kind == Affine::difference &&
-      reading >= surely_large)
-    refuse_shift(suspect.factor, suspect.site);
-  const bool is_anchored = std::ranges::any_of(uses_[suspect.factor], [&](int place) {
+  const Temperature& temperature = temperatures_[suspect.temperature];
+  const bool is_anchored = std::ranges::any_of(uses_[suspect.temperature], [&](int place) {
     return constraints_[place].temperatures().size() > 1 || constraints_[place].is == Is::point;
   });
-  const bool meets_difference =
-      suspect.difference.cancels() || kind(suspect.difference) == Affine::difference;
-  const bool is_unproven =
-      factor.source == Temperature::Source::literal ? assumed_.contains(suspect.factor) : !is_anchored;
-  if (is_unproven && meets_difference) doubt(suspect.factor, suspect.site);
+  const bool is_literal = temperature.source == Temperature::Source::literal;
+  const bool is_unproven = is_literal ? assumed_.contains(suspect.temperature)
+                                      : temperature.source == Temperature::Source::constant && !is_anchored;
+  switch (suspect.is) {
+    case Suspect::Is::factor:
+      if (is_unproven && (suspect.other.cancels() || kind(suspect.other) == Affine::difference))
+        refuse(suspect);
+      break;
+    case Suspect::Is::heat:
+      if (is_unproven) refuse(suspect);
+      break;
+    case Suspect::Is::sloped:
+    case Suspect::Is::reference:
+      if (temperature.offset != 0 && temperature.kind == Affine::point) refuse(suspect);
+      break;
+    case Suspect::Is::degrees:
+      if (temperature.kind == Affine::point && unsettled(suspect.other).empty() && !suspect.other.cancels() &&
+          std::abs(sum(suspect.other).nominal) > weight_rounding)
+        refuse(suspect);
+      break;
+    case Suspect::Is::shift:
+      if (kind(suspect.other) == Affine::point && (is_literal || temperature.kind == Affine::difference))
+        refuse(suspect);
+      break;
+  }
 }
 
 }  // namespace uq::spec

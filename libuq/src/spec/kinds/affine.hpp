@@ -27,6 +27,7 @@ inline constexpr double surely_small = 50;
 // A value above this (-73 degC) is not taken for a difference on a mere likelihood, nor one below for a
 // point.
 inline constexpr double surely_large = 200;
+inline constexpr double ice_point = 273.15;
 
 /// A temperature whose kind is to be found.
 struct Temperature {
@@ -43,6 +44,11 @@ struct Temperature {
   std::optional<Affine> kind;
   bool is_certain = false;  // Its kind was known before any use.
   bool is_guessed = false;  // It is taken for a difference only because it is small.
+
+  /// Its value as it is written, in kelvin-sized degrees from the zero of its scale. 0 if that is not known.
+  [[nodiscard]] double reading() const { return kelvin.value_or(offset) - offset; }
+  /// Whether it is 0 degC or 0 degF, or freezing on any scale: where readings count from.
+  [[nodiscard]] bool is_origin() const;
 };
 
 /// An expression's weight, by those of its temperatures.
@@ -86,8 +92,9 @@ class AffineSolver {
  public:
   struct Constraint {
     enum class Is {
-      either,  // A point or a difference.
-      alike,   // Of the same kind as `other`.
+      either,   // A point or a difference.
+      alike,    // Of the same kind as `other`.
+      follows,  // The same, but it is only worked out from `other`, so nothing is assumed or refused for it.
       difference,
       point,
       signed_difference,  // A difference, since it is set against a bare 0, which as a point is absolute
@@ -108,11 +115,25 @@ class AffineSolver {
     [[nodiscard]] std::vector<int> temperatures() const;
   };
 
+  /// A use of an affine temperature that is refused, once kinds are settled, if it leaves its meaning open.
+  struct Suspect {
+    enum class Is {
+      factor,     // It multiplies or divides `other`, a difference, and nothing else shows it to be a point.
+      heat,       // A heat capacity multiplies it, and nothing else shows it to be a point.
+      sloped,     // It is a point that a coefficient per kelvin multiplies.
+      reference,  // It is a point, and divides a difference from itself.
+      shift,      // It is added to the point `other` in a factor, as a formula for Celsius readings would.
+      degrees,    // It is in `other`, which is shown in a unit such as degC*h and is no difference.
+    };
+    Is is;
+    int temperature;
+    Site site;
+    Weight other;
+  };
+
   Weight add(Temperature temperature);
   void constrain(Constraint constraint);
-  /// An affine `factor` that multiplies or divides a difference, and that nothing else shows to be a point,
-  /// is in doubt.
-  void suspect(int factor, Weight difference, Site site);
+  void suspect(Suspect suspect) { suspects_.push_back(std::move(suspect)); }
   /// It is not to be taken for a point unless a use shows that it is one.
   void distrust(int temperature) { temperatures_[temperature].source = Temperature::Source::computed; }
   /// `number` is the part of `factor` that is written in figures.
@@ -122,8 +143,9 @@ class AffineSolver {
   void propagate();
   /// Also settles every affine literal, and refuses what cannot be met or is in doubt.
   void solve();
-  /// The kind of something that is to be shown in an affine unit. It settles what it must, or refuses.
-  Affine shown(const Weight& weight, const Site& site);
+  /// The kind of something that is to be shown in the affine unit of that `offset`. It settles what it must,
+  /// or refuses.
+  Affine shown(const Weight& weight, double offset, const Site& site);
 
   /// Nothing if it is neither kind, or not yet settled.
   [[nodiscard]] std::optional<Affine> kind(const Weight& weight) const;
@@ -134,11 +156,6 @@ class AffineSolver {
   [[nodiscard]] const Temperature& operator[](int temperature) const { return temperatures_[temperature]; }
 
  private:
-  struct Suspect {
-    int factor;
-    Weight difference;
-    Site site;
-  };
   /// Each way of settling `open` that meets a constraint. Bit i is set if open[i] is a point.
   struct Ways {
     std::vector<int> open;
@@ -159,11 +176,13 @@ class AffineSolver {
   void check(const Constraint& constraint);
   void check(const Suspect& suspect) const;
   void check_scales(const Weight& weight, const Site& site) const;
+  void check_drop(const Weight& weight, double offset, const Site& site) const;
   void check_differences(const std::vector<int>& temperatures, const Site& site) const;
   [[noreturn]] void refuse(const Constraint& constraint);
   [[noreturn]] void doubt(int temperature, const Site& site) const;
+  [[noreturn]] void doubt_drop(int temperature, const Site& site) const;
   [[noreturn]] static void doubt_multiple(const Site& site);
-  [[noreturn]] void refuse_shift(int shift, const Site& site) const;
+  [[noreturn]] void refuse(const Suspect& suspect) const;
 
   std::vector<Temperature> temperatures_;
   std::vector<Constraint> constraints_;

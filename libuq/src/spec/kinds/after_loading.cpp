@@ -31,8 +31,9 @@ void settle_axis(const Model& model, Kinds& kinds, Plotted& axis) {
     if (*limit) stated.push_back(&(*limit)->unit);
   }
   for (const units::Unit* unit : stated) check_shown_turns(term, *unit, site);
-  if (std::ranges::none_of(stated, &units::Unit::is_affine)) return;
-  const bool is_difference = kinds.shows_difference(term, site);
+  const auto affine = std::ranges::find_if(stated, &units::Unit::is_affine);
+  if (affine == stated.end()) return;
+  const bool is_difference = kinds.shows_difference(term, (*affine)->offset, site);
   for (auto* limit : {&axis.min, &axis.max}) {
     if (!*limit) continue;
     if (is_difference) (*limit)->value -= (*limit)->unit.offset;
@@ -116,7 +117,7 @@ Expression settled_channel(const Model& model, const Signal& channel, const std:
   const Site site{is.where, fmt::format("the channel for '{}'", channel.name)};
   if (!target.is_temperature() && target.dimension) {
     kinds.used(value, site);
-    target.weight = value.weight = {};
+    target.weight = value.weight = target.bare = value.bare = {};
   }
   kinds.alike(target, value, site);
   rewriter.finish();

@@ -18,12 +18,21 @@ std::string in_kelvin(const Temperature& temperature, double less) {
                                                             : fmt::format("\"{:.6g} K\"", value);
 }
 
+const char* scale_of(const Temperature& temperature) {
+  return temperature.offset == ice_point ? "degC" : "degF";
+}
+
+std::string unclear_kind(const Temperature& temperature, const Site& site) {
+  return fmt::format("in {}, it is unclear whether '{}' is a temperature or a difference of two", site.what,
+                     temperature.name);
+}
+
 }  // namespace
 
 void AffineSolver::refuse(const Constraint& constraint) {
   // Of the affine values that would mend it as differences, the smallest step up is the likeliest to be one.
   const auto reading = [&](int index) {
-    const double degrees = temperatures_[index].kelvin.value_or(0) - temperatures_[index].offset;
+    const double degrees = temperatures_[index].reading();
     return std::pair(degrees <= 0, std::abs(degrees));
   };
   std::optional<int> culprit;
@@ -44,13 +53,15 @@ void AffineSolver::refuse(const Constraint& constraint) {
   if (constraint.is == Is::per_degree) {
     may_be_absolute = true;
     fault = "multiplies a temperature, which counts from absolute zero, by a coefficient per degree";
-    remedy = "subtract a reference first, as in (T - 0[degC]), or give the coefficient per K if 0 K is meant";
+    remedy = "subtract a reference first, as in (T - 0[degC]), or (T - 0[K]) if absolute zero is meant";
   } else if (constraint.is == Is::signed_difference && kind(constraint.weight)) {
     fault = "sets a temperature against a bare 0, which is absolute zero";
     remedy = "use 0[degC] for freezing, or 0[K] if absolute zero is meant";
   } else if (constraint.is == Is::reading) {
     fault = "adds 273 K to a temperature that already counts from absolute zero";
-    remedy = "leave that out: every temperature is in kelvin inside an expression";
+    remedy =
+        "every temperature is in kelvin inside an expression, so write T for T + 273[K], and T / 273[K] for "
+        "1 + T / 273[K]";
   } else if (constraint.is == Is::difference) {
     fault = "must be a difference, but is a point on a temperature scale";
     remedy = "subtract a temperature from it";
@@ -78,18 +89,24 @@ void AffineSolver::doubt(int temperature, const Site& site) const {
   std::string remedy = "if it is a temperature, give it in degC; if it is a difference, in delta_K";
   if (unclear.source == Temperature::Source::computed) {
     remedy = fmt::format(
-        "if it is a difference, show it and give what it meets in K or delta_degC, or add it to a "
-        "temperature; if it "
+        "if it is a difference, add it to a temperature, or make it a measure in delta_degC or delta_degF; "
+        "if it "
         "counts from absolute zero, write -273.15[degC] + {}",
         unclear.name);
   } else if (unclear.source != Temperature::Source::stated) {
     remedy = fmt::format("give it in kelvin: {} for a difference, or {} for a temperature",
                          in_kelvin(unclear, unclear.offset), in_kelvin(unclear, 0));
   }
-  throw InputError(site.where,
-                   fmt::format("in {}, it is unclear whether '{}' is a temperature or a difference of two",
-                               site.what, unclear.name),
-                   remedy);
+  throw InputError(site.where, unclear_kind(unclear, site), remedy);
+}
+
+void AffineSolver::doubt_drop(int temperature, const Site& site) const {
+  const Temperature& drop = temperatures_[temperature];
+  throw InputError(
+      site.where, unclear_kind(drop, site),
+      fmt::format("if it is a drop, write it in delta_{}; if it is a temperature, show or compare "
+                  "what is left in delta_degC or delta_degF",
+                  scale_of(drop)));
 }
 
 void AffineSolver::doubt_multiple(const Site& site) {
@@ -100,14 +117,32 @@ void AffineSolver::doubt_multiple(const Site& site) {
       "write -273.15[degC] + before it");
 }
 
-void AffineSolver::refuse_shift(int shift, const Site& site) const {
-  const Temperature& factor = temperatures_[shift];
+void AffineSolver::refuse(const Suspect& suspect) const {
+  const Temperature& blamed = temperatures_[suspect.temperature];
+  const Site& site = suspect.site;
+  if (suspect.is == Suspect::Is::shift) {
+    throw InputError(
+        site.where,
+        fmt::format("{} adds '{}' to a temperature that counts from absolute zero", site.what, blamed.name),
+        "if the formula is for Celsius readings, give that number in K, and write (T - 0[degC]) for each "
+        "temperature T; if it is a rise, give it in delta_K");
+  }
+  if (suspect.is == Suspect::Is::degrees) {
+    throw InputError(
+        site.where,
+        fmt::format("{} is shown in degrees, but '{}' counts from absolute zero", site.what, blamed.name),
+        "subtract a reference such as 0[degC] from the temperature, or put K in the unit if absolute zero is "
+        "meant");
+  }
+  const bool is_written =
+      blamed.kelvin && (suspect.is == Suspect::Is::heat || blamed.source == Temperature::Source::literal);
+  if (suspect.is == Suspect::Is::factor || is_written) doubt(suspect.temperature, site);
   throw InputError(
       site.where,
-      fmt::format("{} adds '{}' to a temperature that counts from absolute zero", site.what, factor.name),
-      fmt::format(
-          "write {}, and if the formula is for Celsius readings, (T - 0[degC]) for each temperature T",
-          in_kelvin(factor, factor.offset)));
+      fmt::format("in {}, it is unclear whether '{}' counts from absolute zero", site.what, blamed.name),
+      fmt::format("write ({0} - 0[{1}]) for its reading, or ({0} - 0[K]) for the absolute temperature; "
+                  "if it is a difference, give it in delta_{1}",
+                  blamed.name, scale_of(blamed)));
 }
 
 }  // namespace uq::spec

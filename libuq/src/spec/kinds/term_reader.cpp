@@ -26,9 +26,15 @@ Term plain_result(double value) { return {.dimension = Dimension{}, .value = val
 
 /// Whether it is 273.15[K], or a rounding of that.
 bool is_ice_point(const Syntax& syntax) {
-  constexpr double whole_kelvins = 273;
   return syntax.kind == Syntax::Kind::number && syntax.name == "K" &&
-         std::round(syntax.value) == whole_kelvins;
+         std::round(syntax.value) == std::round(ice_point);
+}
+
+/// Whether it is the heat of vaporisation of water at 0 degC, from which the enthalpies of moist air count.
+bool is_latent_heat(const Term& term) {
+  constexpr double joules_per_kilogram = 2.501e6;
+  constexpr double rounding = 1e-3;
+  return term.dimension == Dimension{{2, 0, -2}} && std::abs(term.value / joules_per_kilogram - 1) < rounding;
 }
 
 /// Whether it is a product that is written out, other than the T * ratio^k of a gas.
@@ -59,6 +65,7 @@ Term TermReader::operator()(Syntax& syntax) {
       term.value = -term.value;
       term.number = -term.number;
       kinds_.solver.scale(term.weight, -1, -1);
+      kinds_.solver.scale(term.bare, -1, -1);
       return term;
     }
     case Syntax::Kind::chain:
@@ -105,6 +112,7 @@ Term TermReader::named(const std::string& name) const {
 Term TermReader::sum(Syntax& syntax) {
   const Site here = site(syntax);
   Term total = (*this)(syntax.parts[0]);
+  bool counts_from_freezing = is_latent_heat(total);
   if (total.is_temperature()) {
     const Weight first = std::exchange(total.weight, {});
     total.weight.collect(first, 1, true);
@@ -120,6 +128,16 @@ Term TermReader::sum(Syntax& syntax) {
     }
     if (sign > 0 && total.is_temperature() && is_ice_point(syntax.parts[i]))
       kinds_.solver.constrain({Constraint::Is::reading, total.weight, here, Constraint::Strength::likely});
+    const bool is_one = total.is_number && total.value == 1;
+    const bool takes_one = term.is_number && term.value == 1;
+    if (sign > 0 && ((is_one && term.is_over_ice) || (takes_one && total.is_over_ice))) {
+      kinds_.solver.constrain(
+          {Constraint::Is::reading, (is_one ? term : total).radicand, here, Constraint::Strength::likely});
+    }
+    counts_from_freezing = counts_from_freezing || is_latent_heat(term);
+    const bool is_pair = sign < 0 && syntax.parts.size() == 2;
+    total.subtrahend = is_pair ? std::optional(term.value) : std::nullopt;
+    total.is_excess = is_pair && ((takes_one && !total.is_number) || (is_one && term.is_root));
     if (total.is_number) check_ratio(term.turns, here);
     if (term.is_number) check_ratio(total.turns, here);
     total.turns = meet(total.turns, term.turns, here);
@@ -141,12 +159,22 @@ Term TermReader::sum(Syntax& syntax) {
     total.mentions.merge(term.mentions);
     total.value += sign * term.value;
     total.is_zero = total.is_zero && term.is_zero;
-    total.is_logarithm = false;
+    total.is_logarithm = total.is_root = total.is_over_ice = false;
+    total.reference.reset();
     total.is_nominal = total.is_nominal && term.is_nominal;
     total.is_number = total.is_number && term.is_number;
     total.per_degree = total.per_degree || term.per_degree;
     total.of_degrees = total.of_degrees && term.of_degrees;
     total.is_graded = total.is_graded || term.is_graded;
+    total.coefficient = std::max(total.coefficient, term.coefficient);
+    total.bare.add(term.bare, sign);
+    total.is_heat = total.is_heat || term.is_heat;
+  }
+  if (counts_from_freezing) total.is_heat = false;
+  // In 1 + alpha * T, no later term can take a reference from T.
+  if (total.has_other_terms && !total.is_heat && !total.is_graded) {
+    kinds_.suspect_bare(total, here);
+    total.bare = {};
   }
   total.number = total.is_number ? total.value : 1;
   if (total.is_temperature()) {
@@ -204,6 +232,7 @@ Term TermReader::choice(std::vector<Term> options, const Syntax& syntax) {
       for (Term* branch : {&all, &options[i]}) {
         kinds_.used(*branch, site(syntax));
         if (branch->dimension) branch->weight = {};
+        branch->bare = {};
         branch->is_graded = false;
       }
     }
@@ -212,7 +241,8 @@ Term TermReader::choice(std::vector<Term> options, const Syntax& syntax) {
   all.value = arbitrary(fmt::format("{} {}", syntax.name, value));
   all.number = 1;
   all.is_nominal = false;
-  all.is_number = false;
+  all.is_number = all.is_excess = false;
+  all.subtrahend.reset();
   return all;
 }
 
@@ -229,7 +259,7 @@ Term TermReader::call(Syntax& syntax) {
 
   if (is_among(name, {"past", "past_mean", "smooth", "unwrap"})) return x;
   if (name == "derivative") {
-    x.weight = {};
+    x.weight = x.bare = {};
     return product({{x, 1}, {named("t"), -1}}, syntax);
   }
   if (name == "sqrt" || name == "cbrt") return power(x, name == "sqrt" ? 0.5 : 1.0 / 3, syntax);
@@ -258,7 +288,7 @@ Term TermReader::call(Syntax& syntax) {
   if (is_among(name, {"quantize", "mod", "fmod", "remainder"}) && args.size() == 2) {
     kinds_.spread(args[1], here);
     if (x.dimension == args[1].dimension) x.turns = meet(x.turns, args[1].turns, here);
-    if (name != "quantize") x.weight = {};
+    if (name != "quantize") x.weight = x.bare = {};
     return choice({x}, syntax);
   }
   if (is_among(name, {"abs", "fabs", "copysign"})) {
@@ -270,8 +300,13 @@ Term TermReader::call(Syntax& syntax) {
   if (is_among(name, {"sin", "cos", "tan", "wrap"})) meet(x.turns, {.radians = 1}, here);
   for (const Term& arg : args) kinds_.used(arg, here);
   Term result = plain_result(arbitrary(fmt::format("{} {} {}", name, x.value, args.back().value)));
-  result.is_logarithm = name == "log" && !x.mentions.empty();
-  if (result.is_logarithm) result.radicand = x.radicand;
+  if (x.is_nominal && is_among(name, {"log", "exp"})) {
+    const double value = name == "log" ? std::log(x.value) : std::exp(x.value);
+    result.is_nominal = std::isnormal(value);
+    if (result.is_nominal) result.value = value;
+  }
+  result.is_logarithm = name == "log";
+  if (result.is_logarithm && !x.mentions.empty()) result.radicand = x.radicand;
   return result;
 }
 

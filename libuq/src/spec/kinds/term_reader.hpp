@@ -34,10 +34,14 @@ class TermReader {
   Term comparison(expr::Syntax& syntax);
   Term logic(expr::Syntax& syntax);
   Term product(const std::vector<Factor>& factors, const expr::Syntax& syntax);
-  [[nodiscard]] static bool has_lone_pi(const std::vector<Factor>& factors);
-  void check_shaft_power(const std::vector<Factor>& factors, const expr::Syntax& syntax) const;
   void constrain_factor(const std::vector<Factor>& factors, const Factor& factor, const expr::Syntax& syntax);
+  void suspect_shift(const std::vector<Factor>& factors, const Factor& factor, const expr::Syntax& syntax);
+  void note_ratio(const std::vector<Factor>& factors, Term& result) const;
+  [[nodiscard]] static Coefficient coefficient_of(const std::vector<Factor>& factors, const Term& result);
+  [[nodiscard]] bool is_absolute(const std::vector<Factor>& factors, const Term& result) const;
   void weigh_product(const std::vector<Factor>& factors, const expr::Syntax& syntax, Term& result);
+  void anchor(const Term& term, const expr::Syntax& syntax);
+  bool suspect_drop(const Term& term, const expr::Syntax& syntax);
   Term power(const Term& base, double exponent, const expr::Syntax& syntax);
   Term call(expr::Syntax& syntax);
   Term reading(expr::Syntax& syntax);

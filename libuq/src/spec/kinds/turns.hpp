@@ -15,10 +15,12 @@ struct Turns {
   double radians = 0;
   double cycles = 0;
   double pis = 0;         // NaN for a sum whose terms differ in it.
+  double spare_pis = 0;   // Those of `pis` that need not be half of a 2 pi, as in pi / 2 * f.
+  double per_minute = 0;  // The power of rpm in its units.
+  double sixties = 0;  // The power of 60 in its figures, as in formulas for plain numbers of turns a minute.
   bool has_rate = false;  // The radians or cycles came in a rate, and not in a plain angle.
-  bool is_guessed =
-      false;  // From its shape alone, as for sqrt(k / m) and 1 / period. Any factor undoes that.
-  bool has_minutes = false;  // A factor is 30, 60 or 120, as in formulas for plain numbers of turns a minute.
+  // From its shape alone, as for sqrt(k / m) and 1 / period. Any factor but its 2 pi undoes that.
+  bool is_guessed = false;
 
   [[nodiscard]] static Turns of(const units::Unit& unit);
   /// Of a plain number, which may be pi in figures.
@@ -32,10 +34,13 @@ struct Turns {
 
 struct TurnsFactor {
   Turns turns;
-  std::optional<units::Dimension> dimension;
+  units::Dimension dimension;
+  double power = 1;              // 1 or -1. The members above are raised to it already.
+  std::optional<double> figure;  // Its value as written, if it is a plain number in figures.
 };
 
-[[nodiscard]] Turns turns_of_product(const std::vector<TurnsFactor>& factors);
+/// Throws `InputError` if the product is a formula for other units than those of its factors.
+[[nodiscard]] Turns turns_of_product(std::vector<TurnsFactor> factors, const Site& site);
 
 /// Of two things that are added, compared or stand for each other. Throws `InputError` if they differ by 2
 /// pi.
