@@ -5,13 +5,20 @@
 #include <string>
 #include <vector>
 
-#include "spec/affine.hpp"
-#include "spec/model.hpp"
-#include "spec/turns.hpp"
+#include "spec/kinds/affine.hpp"
+#include "spec/kinds/turns.hpp"
 
-// Reads expressions for their kinds: what each says about temperatures goes to an `AffineSolver`, and turns
-// are checked on the way.
 namespace uq::spec {
+
+inline constexpr units::Dimension volts_per_kelvin{{2, 1, -3, -1, -1}};
+
+/// What a coefficient per kelvin says of a temperature that it multiplies. In a product, the later one wins.
+enum class Coefficient {
+  none,
+  slope,     // As of a resistor or a rod. It is meant for a difference, or for a reading in degrees.
+  capacity,  // A heat capacity, which is meant for a difference, or an entropy, which is not.
+  absolute,  // A gas constant, Boltzmann's, or a thermoelectric one.
+};
 
 /// What is known of an expression.
 struct Term {
@@ -30,15 +37,28 @@ struct Term {
   Weight radicand;               // The first temperature in a power or product, whose kind a root has again.
   std::vector<Weight> squares;   // Its terms, if it is a sum of squared temperatures.
   bool is_shown_point = false;   // It is a measure that is shown in Celsius, so a multiple in it is no step.
-  bool is_logarithm = false;     // Of a ratio of temperatures, the first of which is `radicand`.
+  bool is_logarithm = false;     // If of a ratio of temperatures, the first of them is `radicand`.
   std::set<std::string> mentions;  // The temperatures in a power or product of them.
   bool per_degree = false;         // It holds a coefficient such as W/degC.
   bool of_degrees = false;         // It holds one such as degC/W, which gives a difference.
   bool is_graded = false;          // A coefficient per degree multiplies a weight that does not cancel.
 
+  Coefficient coefficient = Coefficient::none;
+  Weight bare;           // The temperatures that a coefficient per kelvin multiplies, by their written signs.
+  bool is_heat = false;  // That coefficient is a capacity.
+  std::optional<int> reference;      // The b of (a - b) / b.
+  std::optional<double> subtrahend;  // The value of b, if it is a - b.
+  bool is_root = false;              // It is a fractional power, as in the laws of gases.
+  bool is_excess = false;            // It is ratio - 1, or 1 - ratio^k, so T times it is T2 - T.
+  bool is_over_ice = false;          // It is `radicand` over 273 K.
+
   Turns turns;
 
+  /// A number that is written in figures.
+  [[nodiscard]] static Term of(double number);
+
   [[nodiscard]] bool is_temperature() const { return dimension == units::Dimension::temperature(); }
+  [[nodiscard]] double kelvin_power() const { return dimension ? dimension->powers[4] : 0; }
 };
 
 /// All that is known of a model's names.
@@ -57,51 +77,19 @@ struct Kinds {
   void spread(const Term& term, const Site& site);
   /// Something that is used as it stands, rather than as a part of a sum.
   void used(const Term& term, const Site& site);
+  /// Something that is shown or compared, rather than worked with further.
+  void judged(const Term& term, const Site& site);
+  /// Something to which nothing more will be added that could cancel its `bare` temperatures.
+  void suspect_bare(const Term& term, const Site& site);
+  /// Something with no unit takes the dimension of what it meets.
+  void adopt(Term& term, const Term& other);
+  /// Whether something that is shown in the affine unit of that `offset` must be shown without it.
+  bool shows_difference(const Term& term, double offset, const Site& site);
 };
 
-/// A number of a syntax tree that is in an affine unit.
-struct AffineLiteral {
-  int temperature;
-  expr::Syntax* syntax;
-};
+void check_shown_turns(const Term& term, const units::Unit& unit, const Site& site);
 
-class TermReader {
- public:
-  /// `first` holds names that hide the model's variables, except inside at() and its kin.
-  TermReader(Kinds& kinds, const Expression& source, std::vector<AffineLiteral>& literals,
-             const std::map<std::string, Term>* first)
-      : kinds_(kinds), source_(source), literals_(literals), first_(first) {}
-
-  Term operator()(expr::Syntax& syntax);
-
- private:
-  struct Factor {
-    Term term;
-    double power;  // 1 or -1
-  };
-
-  Term literal(expr::Syntax& number, double sign, const expr::Syntax& whole);
-  [[nodiscard]] Term named(const std::string& name) const;
-  Term sum(expr::Syntax& syntax);
-  Term comparison(expr::Syntax& syntax);
-  Term logic(expr::Syntax& syntax);
-  Term product(const std::vector<Factor>& factors, const expr::Syntax& syntax);
-  [[nodiscard]] static bool has_lone_pi(const std::vector<Factor>& factors);
-  void check_shaft_power(const std::vector<Factor>& factors, const expr::Syntax& syntax) const;
-  void constrain_factor(const std::vector<Factor>& factors, const Factor& factor, const expr::Syntax& syntax);
-  void weigh_product(const std::vector<Factor>& factors, const expr::Syntax& syntax, Term& result);
-  Term power(const Term& base, double exponent, const expr::Syntax& syntax);
-  Term call(expr::Syntax& syntax);
-  Term reading(expr::Syntax& syntax);
-  Term choice(std::vector<Term> options, const expr::Syntax& syntax);
-  Weight computed(const Term& term, const expr::Syntax& syntax, Temperature::Source source);
-  [[nodiscard]] std::string text(const expr::Syntax& syntax) const;
-  [[nodiscard]] Site site(const expr::Syntax& syntax) const;
-
-  Kinds& kinds_;
-  const Expression& source_;
-  std::vector<AffineLiteral>& literals_;
-  const std::map<std::string, Term>* first_;
-};
+/// A number from 0.25 to 0.75 that hangs on the text alone.
+[[nodiscard]] double arbitrary(std::string_view text);
 
 }  // namespace uq::spec
