@@ -118,6 +118,40 @@ TEST_CASE("Values that only matter as a ratio, or not at all, are named and stay
   CHECK(sd_of(estimate, 2) < 0.01);
 }
 
+TEST_CASE("A search that ends against failures has not converged, unless the minimum lies before them") {
+  const ArrayXd x = ArrayXd::LinSpaced(20, 1, 3);
+  const ArrayXd y = 1 + 2 * x + 0.01 * noise(20, 0, 12);
+  for (const double accuracy : {1e-15, 1e-8}) {
+    const auto ending = [&](double wall, double max) {
+      const Curve walled = [=](const VectorXd& b, const ArrayXd& at) -> ArrayXd {
+        return line(b, at) + (b(1) > wall ? std::nan("") : 0);
+      };
+      Problem problem = curve_problem(walled, x, y, {{0}, {1, -infinity, max}});
+      problem.accuracy = accuracy;
+      return least_squares(problem).outcome;
+    };
+    CHECK(ending(1, infinity) == Estimate::Outcome::blocked);
+    CHECK(ending(1.5, infinity) == Estimate::Outcome::blocked);
+    CHECK(ending(1.98, infinity) == Estimate::Outcome::blocked);
+    CHECK(ending(2.03, infinity) == Estimate::Outcome::converged);
+    CHECK(ending(1.5, 1.5) == Estimate::Outcome::converged);
+  }
+}
+
+TEST_CASE("A search that starts on a plateau and stays there has not converged") {
+  const Curve decay = [](const VectorXd& b, const ArrayXd& t) -> ArrayXd {
+    return (-b(0) * t).exp() + (b.size() > 1 ? b(1) : 0);
+  };
+  const ArrayXd t = ArrayXd::LinSpaced(20, 1, 3);
+  const ArrayXd y = (-t).exp() + 0.001 * noise(20, 0, 13);
+  const auto ending = [&](std::vector<Variable> variables) {
+    return least_squares(curve_problem(decay, t, y, std::move(variables)), {.reach = Reach::nearest}).outcome;
+  };
+  CHECK(ending({{1e4}}) == Estimate::Outcome::stuck);
+  CHECK(ending({{1e4}, {0.1}}) == Estimate::Outcome::stuck);
+  CHECK(ending({{2}, {0.1}}) == Estimate::Outcome::converged);
+}
+
 TEST_CASE("With as many values as observations, the errors must be stated") {
   const ArrayXd x = ArrayXd::LinSpaced(2, 0, 1);
   Problem problem = curve_problem(line, x, 1 + x, {{0}, {0}});
@@ -156,9 +190,9 @@ TEST_CASE("The sampler finds the moments, the shares and the mass of two separat
     return 5 + modes.log() - points.row(1).transpose().array().square() / 8 - std::log(4 * std::numbers::pi);
   };
   const Population population = sample(target, {{Eigen::Vector2d{0, 5}, 400 * MatrixXd::Identity(2, 2)}}, {});
-  REQUIRE(population.converged());
+  REQUIRE(population.convergence.reached());
   CHECK(population.stages > 1);
-  const double error = 1 / std::sqrt(population.effective);
+  const double error = 1 / std::sqrt(population.convergence.effective);
   CHECK((population.points.row(0).array() < -1).cast<double>().mean() ==
         Approx(0.3).margin(4 * 0.46 * error));
   CHECK(sample_covariance(population.points)(1, 1) == Approx(4).epsilon(4 * 1.42 * error));
@@ -178,7 +212,8 @@ TEST_CASE("A normal mean under a normal prior has the conjugate posterior and ev
   CHECK(estimate.at(0) == Approx(mean).epsilon(1e-7));
   CHECK(estimate.covariance(0, 0) == Approx(variance).epsilon(1e-6));
   const Population population = posterior(problem, estimate, {});
-  CHECK(population.points.mean() == Approx(mean).margin(4 * std::sqrt(variance / population.effective)));
+  CHECK(population.points.mean() ==
+        Approx(mean).margin(4 * std::sqrt(variance / population.convergence.effective)));
   CHECK(sample_covariance(population.points)(0) == Approx(variance).epsilon(0.1));
   CHECK(population.log_evidence == Approx(log_evidence).margin(0.03));
 }

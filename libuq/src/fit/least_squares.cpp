@@ -6,6 +6,7 @@
 
 #include <algorithm>
 
+#include "fit/ending.hpp"
 #include "fit/linear.hpp"
 #include "fit/multistart.hpp"
 #include "fit/weighted.hpp"
@@ -14,7 +15,7 @@ namespace uq::fit {
 namespace {
 
 constexpr int most_reweightings = 12;
-constexpr std::size_t most_rivals = 4;  // Each becomes a part of the sampler's first mixture.
+constexpr std::size_t most_rivals = 16;  // Each becomes a part of the sampler's first mixture.
 constexpr double rival_excess = 25;  // Of chi-squared. Beyond it, a minimum holds no probability to speak of.
 
 /// Before any residual is known, errors are taken for a twentieth of the signal.
@@ -37,6 +38,8 @@ class Fitter {
     result_.scales = found.scales;
     if (found.lost) result_.outcome = Estimate::Outcome::lost;
     if (found.lost || found.minima.empty()) return result_;
+    result_.rugged = found.rugged;
+    if (options_.reach == Reach::thorough) put_likeliest_first(found.minima);
     const Minimum& first = found.minima.front();
     objective_ = weighted(problem_, result_.weighting);
     if (options_.rough) return conclude_roughly(first);
@@ -58,6 +61,34 @@ class Fitter {
   }
 
  private:
+  /// Each channel's noise as it is stated, or as `residuals` show it. They are divided by `weighting`.
+  [[nodiscard]] VectorXd noise_at(const VectorXd& residuals, const VectorXd& weighting) const {
+    VectorXd noise =
+        squares_by_channel(problem_, residuals).cwiseQuotient(observations(problem_)).cwiseSqrt();
+    for (Index c = 0; c < noise.size(); ++c) {
+      const Channel& channel = problem_.channels[c];
+      const double least = std::max(channel.least_noise, 100 * problem_.accuracy * channel.spread);
+      noise(c) = channel.noise > 0 ? channel.noise : std::max(noise(c) * weighting(c), least);
+    }
+    return noise;
+  }
+
+  /// Minus twice the log density, with the noise that suits the minimum best. Sums of squares under one set
+  /// of weights cannot rank minima that follow different channels.
+  [[nodiscard]] double deviance(const Minimum& minimum, const VectorXd& weighting) const {
+    const Eigen::ArrayXd noise = noise_at(minimum.residuals, weighting);
+    const Eigen::ArrayXd squares = squares_by_channel(problem_, minimum.residuals);
+    return (squares * (weighting.array() / noise).square() + 2 * observations(problem_).array() * noise.log())
+               .sum() +
+           prior_of(problem_).cost(minimum.at);
+  }
+
+  void put_likeliest_first(std::vector<Minimum>& minima) const {
+    const auto of = [&](const Minimum& minimum) { return deviance(minimum, result_.weighting); };
+    const auto likeliest = std::ranges::min_element(minima, {}, of);
+    if (of(*likeliest) < of(minima.front()) - 1) std::rotate(minima.begin(), likeliest, likeliest + 1);
+  }
+
   Estimate conclude_roughly(const Minimum& minimum) {
     best_ = minimum;
     result_.tangent = tangent_of(best_.jacobian, objective_, result_.scales, 0);
@@ -236,7 +267,11 @@ class Fitter {
       result_.slope += product(term.precision, best_.at - term.centre) / discount_;
     result_.at = best_.at;
     result_.residuals = best_.residuals;
-    result_.outcome = best_.converged ? Estimate::Outcome::converged : Estimate::Outcome::stopped;
+    Objective minimised = objective_;
+    for (GaussianPrior& term : minimised.prior_terms) term.precision /= discount_;
+    result_.outcome = ending_of(problem_, minimised, result_);
+    if (result_.outcome != Estimate::Outcome::blocked && !best_.converged)
+      result_.outcome = Estimate::Outcome::stopped;
   }
 
   [[nodiscard]] bool is_new(const VectorXd& at) const {
@@ -252,24 +287,30 @@ class Fitter {
   void find_rivals(const std::vector<Minimum>& minima) {
     const double inflation = result_.errors.inflation();
     const auto count = static_cast<double>(best_.residuals.size());
+    const VectorXd searched = first_weighting(problem_);
+    const double least = deviance(best_, result_.weighting);
     std::size_t tried = 0;
     for (const Minimum& other : minima) {
-      if (count * std::log(other.cost / minima.front().cost) > 2 * rival_excess * inflation) continue;
-      if (!other.converged || !is_new(other.at) || ++tried > 2 * most_rivals) continue;
+      if (deviance(other, searched) - deviance(minima.front(), searched) > 2 * rival_excess * inflation)
+        continue;
+      if (!other.converged || !is_new(other.at) || ++tried > most_rivals) continue;
+      const VectorXd noise = result_.weighting.cwiseProduct(noise_at(other.residuals, searched))
+                                 .cwiseQuotient(noise_at(minima.front().residuals, searched));
+      const Objective own = weighted(problem_, noise);
       Scales scales = result_.scales;
       const Minimum rival =
-          descend(objective_, other.at, scales, {.batches = 50, .gain = 1e-3 / count, .central = true});
-      const double excess = (rival.cost - best_.cost) / inflation;
-      if (!rival.converged || excess > rival_excess || !is_new(rival.at)) continue;
-      const Tangent tangent = tangent_of(rival.jacobian, objective_, scales, jacobian_noise_);
+          descend(own, other.at, scales, {.batches = 50, .gain = 1e-3 / count, .central = true});
+      if (!rival.converged || !is_new(rival.at)) continue;
+      const double excess = (deviance(rival, noise) - least) / inflation;
+      if (excess > rival_excess) continue;
+      const Tangent tangent = tangent_of(rival.jacobian, own, scales, jacobian_noise_);
       const Index rank = tangent.basis.cols();
       if (rank < result_.tangent.basis.cols()) continue;  // A plateau, where a variable has run away.
       const MatrixXd covariance =
           covariance_of(tangent, inflation * MatrixXd::Identity(rank, rank), discount_);
-      result_.rivals.push_back({rival.at, covariance, excess});
+      result_.rivals.push_back({rival.at, covariance, noise, excess});
     }
     std::ranges::sort(result_.rivals, {}, &Estimate::Rival::excess);
-    if (result_.rivals.size() > most_rivals) result_.rivals.resize(most_rivals);
   }
 
   const Problem& problem_;

@@ -10,11 +10,14 @@ struct Estimate {
     lost,        // See `Options::give_up_above`.
     no_freedom,  // The fit can meet every observation of a channel, so nothing shows the size of its errors.
     stopped,     // Out of iterations.
+    blocked,     // On the way down, the model fails.
+    stuck,       // The descent could not move, though it is at no minimum.
     converged,
   };
   struct Rival {
     VectorXd at;
     MatrixXd covariance;
+    VectorXd noise;
     double excess = 0;  // Its chi-squared less the best one's, allowing for correlated errors.
   };
 
@@ -36,6 +39,7 @@ struct Estimate {
   std::vector<Combination> combinations;
   std::vector<Rival> rivals;  // Other minima that the data do not rule out, best first.
   int starts = 0;
+  bool rugged = false;  // Few of them reached the best minimum.
 
   /// How far the fit would move if the residuals, not weighted, changed by each column of `changes`.
   [[nodiscard]] MatrixXd response(const Problem& problem, MatrixXd changes) const;

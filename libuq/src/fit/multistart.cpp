@@ -15,6 +15,7 @@ namespace {
 
 constexpr int quick_starts = 12;
 constexpr int thorough_starts = 40;
+constexpr int most_rounds_of_starts = 8;
 constexpr int enough_repeats = 4;      // Starts that must reach the same best minimum for the search to stop.
 constexpr double fewest_samples = 12;  // In the first span of a trace.
 constexpr double plainly_right = 0.02;  // A misfit this small, as a share of the signal, is no false minimum.
@@ -46,19 +47,28 @@ class Multistart {
     const bool thorough = options_.reach == Reach::thorough || (whole_.exact() && count_ <= 5000);
     if (thorough || !settled()) {
       if (first_span_ < 1) add(descend_by_spans(start_, Strategy::direct));
-      const std::vector<VectorXd> starts =
-          other_starts(thorough && whole_.exact() ? thorough_starts : quick_starts);
-      for (std::size_t i = 0; i < starts.size() && (thorough || !(settled() || repeated())); ++i) {
-        options_.progress.at("fitting", static_cast<double>(i + 1) / static_cast<double>(starts.size() + 1));
-        add(descend_by_spans(starts[i], i % 2 == 0 ? Strategy::guarded : Strategy::free));
-      }
+      try_other_starts(thorough);
+      // A best minimum that few starts reach suggests better ones that none has.
+      for (int round = 1; options_.reach == Reach::thorough && round < most_rounds_of_starts && rugged();
+           ++round)
+        try_other_starts(thorough);
     }
+    found_.rugged = rugged();
     prefer_the_nearest();
     return std::move(found_);
   }
 
  private:
   enum class Strategy { guarded, free, direct };
+
+  void try_other_starts(bool thorough) {
+    const std::vector<VectorXd> starts =
+        other_starts(thorough && whole_.exact() ? thorough_starts : quick_starts);
+    for (std::size_t i = 0; i < starts.size() && (thorough || !(settled() || repeated())); ++i) {
+      options_.progress.at("fitting", static_cast<double>(i + 1) / static_cast<double>(starts.size() + 1));
+      add(descend_by_spans(starts[i], i % 2 == 0 ? Strategy::guarded : Strategy::free));
+    }
+  }
 
   /// Scales are found on an early span, as an unstable model may overflow on the whole one.
   [[nodiscard]] Scales first_scales() const {
@@ -148,6 +158,8 @@ class Multistart {
     return std::ranges::count_if(found_.minima,
                                  [&](const Minimum& other) { return other.cost <= best + slack; });
   }
+
+  [[nodiscard]] bool rugged() const { return equally_good() < std::max(enough_repeats, found_.starts / 4); }
 
   /// Many starts can share a false minimum that explains little, so that one does not count.
   [[nodiscard]] bool repeated() const {

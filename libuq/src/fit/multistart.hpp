@@ -9,7 +9,8 @@ struct Search {
   std::vector<Minimum> minima;
   Scales scales;
   int starts = 0;
-  bool lost = false;  // It gave up, as `Options::give_up_above` asks.
+  bool rugged = false;  // Few of them reached the best minimum.
+  bool lost = false;    // It gave up, as `Options::give_up_above` asks.
 };
 
 /// Descends from the start over a growing span of the traces. Unless that plainly explains the data, does

@@ -1,6 +1,7 @@
 // The posterior density of a fit, sampled by smc.cpp from the least-squares minima. Unknown noise is
 // integrated out under Jeffreys's prior. Correlated errors are not modelled: the likelihood is tempered until
-// its curvature matches the sandwich covariance.
+// its curvature matches the sandwich covariance. Profiles show whether the probability stays near the minima;
+// if not, the sampler starts over-dispersed.
 
 #include "fit/posterior.hpp"
 
@@ -8,6 +9,8 @@
 
 #include "fit/draws.hpp"
 #include "fit/linear.hpp"
+#include "fit/profile.hpp"
+#include "fit/straightening.hpp"
 #include "fit/weighted.hpp"
 #include "sampling/normal.hpp"
 
@@ -15,6 +18,7 @@ namespace uq::fit {
 namespace {
 
 constexpr double log_two_pi = 1.8378770664093453;
+constexpr double remote_excess = 14;  // Of chi-squared: it makes a minimum a thousand times less likely.
 
 /// The logarithm of what divides a variable's prior to make it a density. NaN if it is improper.
 double log_prior_mass(const Variable& variable) {
@@ -53,6 +57,17 @@ class Density {
                                [](const Channel& c) { return c.noise > 0 || c.noise_variable; });
   }
 
+  /// Takes up what stands in for a prior where the data say nothing.
+  void use_placeholders() { objective_.prior_terms = estimate_.prior_terms; }
+
+  /// A sum of squares whose valleys are those of the density.
+  [[nodiscard]] Objective valleys() const {
+    Objective objective = objective_;
+    for (GaussianPrior& term : objective.prior_terms)
+      term.precision *= tempering_ < 1 ? estimate_.errors.inflation() : 1;
+    return objective;
+  }
+
   VectorXd operator()(const MatrixXd& points) const {
     const Index count = std::ssize(problem_.variables);
     std::vector<Index> allowed;
@@ -75,7 +90,7 @@ class Density {
   [[nodiscard]] VectorXd log_prior(const MatrixXd& points) const {
     const Index count = std::ssize(problem_.variables);
     VectorXd costs = VectorXd::Zero(points.cols());
-    for (const GaussianPrior& term : estimate_.prior_terms) costs += term.costs(points.topRows(count));
+    for (const GaussianPrior& term : objective_.prior_terms) costs += term.costs(points.topRows(count));
     for (Index k = count; k < points.rows(); ++k) {
       const Variable& noise = problem_.noise_variables[k - count];
       if (noise.prior_sd == 0) continue;
@@ -154,54 +169,6 @@ std::optional<Guess> prior_guess(const std::vector<Variable>& variables) {
   return guess;
 }
 
-/// The coordinates in which to sample: y = asinh(x / knee), which is a logarithm but for a straight stretch
-/// through 0. Where rates multiply, it straightens the valley. A knee of 0 leaves a variable as it is.
-struct AsinhTransform {
-  VectorXd knees;
-
-  [[nodiscard]] Guess of(Guess guess) const {
-    VectorXd slopes = VectorXd::Ones(guess.centre.size());
-    for (Index j = 0; j < knees.size(); ++j) {
-      if (knees(j) == 0) continue;
-      slopes(j) = 1 / std::max(std::hypot(guess.centre(j), knees(j)), std::sqrt(guess.covariance(j, j)) / 2);
-      guess.centre(j) = std::asinh(guess.centre(j) / knees(j));
-    }
-    guess.covariance = slopes.asDiagonal() * guess.covariance * slopes.asDiagonal();
-    return guess;
-  }
-
-  /// Turns the points into the variables' own, and gives the logarithm of the Jacobian at each.
-  VectorXd undo(MatrixXd& points) const {
-    VectorXd stretch = VectorXd::Zero(points.cols());
-    for (Index j = 0; j < knees.size(); ++j) {
-      if (knees(j) == 0) continue;
-      const Eigen::ArrayXd rising = points.row(j).array().exp();
-      points.row(j) = knees(j) / 2 * (rising - rising.inverse());
-      stretch.array() += (knees(j) / 2 * (rising + rising.inverse())).log();
-    }
-    return stretch;
-  }
-};
-
-/// Warps the variables if that leaves less of a bend, and updates `bends` to what is left.
-AsinhTransform straightening(const Problem& problem, const VectorXd& at, const MatrixXd& covariance,
-                             MatrixXd& bends) {
-  AsinhTransform transform{VectorXd::Zero(at.size())};
-  const MatrixXd axes = principal_root(covariance);
-  MatrixXd warped = bends;
-  for (Index j = 0; j < at.size(); ++j) {
-    if (problem.variables[j].meaning) continue;
-    // The further a variable is from 0, the less of a straight stretch it needs.
-    const double sd = std::sqrt(covariance(j, j));
-    const double knee = transform.knees(j) = sd / (1 + std::pow(at(j) / (2 * sd), 4));
-    warped.row(j) -= at(j) / (2 * (at(j) * at(j) + knee * knee)) * axes.row(j).cwiseAbs2();
-  }
-  const GaussianPrior metric{VectorXd::Zero(at.size()), generalised_inverse(covariance, 0)};
-  if (metric.costs(warped).sum() >= metric.costs(bends).sum()) return {};
-  bends = warped;
-  return transform;
-}
-
 /// The coordinate that stands for `quantity`, or the nearest allowed.
 double coordinate_of(const Variable& variable, double quantity) {
   if (!variable.meaning) return std::clamp(quantity, variable.low, variable.high);
@@ -212,9 +179,81 @@ double coordinate_of(const Variable& variable, double quantity) {
   return low;
 }
 
+/// From each of `minima`, which end with the noise variables.
+Profiles profiles_from(const std::vector<Guess>& minima, const Density& density, const Estimate& estimate) {
+  const Index count = estimate.at.size();
+  const Index noises = minima.front().centre.size() - count;
+  double highest = -infinity;
+  for (const Guess& minimum : minima) highest = std::max(highest, density(minimum.centre)(0));
+  Profiles profiles;
+  for (const Guess& minimum : minima) {
+    const auto assess = [&](const VectorXd& at) {
+      // Far from the minimum, a larger noise suits the residuals better.
+      MatrixXd points = minimum.centre.replicate(1, noises > 0 ? 4 : 1);
+      points.topRows(count).colwise() = at;
+      for (Index i = 1; i < points.cols(); ++i)
+        points.col(i).tail(noises) += i * i * 0.5 * minimum.covariance.diagonal().tail(noises).cwiseSqrt();
+      Index best = 0;
+      const double value =
+          density(points).unaryExpr([](double v) { return std::isnan(v) ? -infinity : v; }).maxCoeff(&best);
+      return ProfilePoint{points.col(best), highest - value};
+    };
+    walk_profiles(density.valleys(), estimate.scales,
+                  {minimum.centre.head(count), minimum.covariance.topLeftCorner(count, count)}, assess,
+                  profiles);
+  }
+  return profiles;
+}
+
+/// Whether a guess reaches a point: at no more than twice the distance at which a normal density would have
+/// dropped as far.
+bool reaches(const Guess& guess, const ProfilePoint& point) {
+  MatrixXd covariance = guess.covariance;
+  covariance.diagonal() *= 1 + 1e-12;  // Or rounding could hide the width of a very thin valley.
+  return GaussianPrior{guess.centre, generalised_inverse(covariance, 0)}.cost(point.at) <
+         4 * (2 * point.drop + 1);
+}
+
+/// One guess that holds all the others, and the `strays` that they do not reach.
+Guess dispersed_over(const std::vector<Guess>& guesses, const std::vector<VectorXd>& strays) {
+  Guess all{guesses.front().centre, 0 * guesses.front().covariance};
+  const auto stretch_to = [&](const VectorXd& point, double share) {
+    all.covariance += share * product(point - all.centre, (point - all.centre).transpose());
+  };
+  for (const Guess& guess : guesses) {
+    all.covariance += 2 * guess.covariance;
+    stretch_to(guess.centre, 1);
+  }
+  for (const VectorXd& stray : strays) stretch_to(stray, 0.25);
+  return all;
+}
+
+/// From the guesses if they can be `trusted`; else, or failing that, from `dispersed`; and then once more
+/// with more particles, of which as many as were asked for are kept. `draw` takes the dispersed guess, if
+/// any.
+Posterior sample_until_converged(const std::function<Posterior(const std::optional<Guess>&, Index)>& draw,
+                                 bool trusted, const Guess& dispersed, Index particles) {
+  Posterior found;
+  if (trusted) found = draw({}, particles);
+  for (const Index factor : {1, 4}) {
+    if (found.settled()) break;
+    Posterior next = draw(dispersed, factor * particles);
+    if (next.points.size() == 0) continue;
+    const Index kept = next.points.cols() / factor;
+    next.points = MatrixXd{next.points(Eigen::all, Eigen::seqN(0, kept, factor))};
+    double& effective = next.convergence.effective;
+    effective = 1 / (1 / effective + (1 - 1.0 / static_cast<double>(factor)) / static_cast<double>(kept));
+    found = std::move(next);
+  }
+  if (found.points.size() > 0 || trusted) return found;
+  found = draw({}, particles);
+  found.short_tails = true;  // Nothing shows otherwise.
+  return found;
+}
+
 }  // namespace
 
-Guess noise_estimates(const Problem& problem, const Estimate& estimate) {
+Guess noise_estimates(const Problem& problem, const Estimate& estimate, const VectorXd& noise) {
   const Index count = std::ssize(problem.noise_variables);
   Guess guess{VectorXd(count), MatrixXd::Zero(count, count)};
   for (Index k = 0; k < count; ++k) {
@@ -223,15 +262,15 @@ Guess noise_estimates(const Problem& problem, const Estimate& estimate) {
     double freedom = 0;
     for (Index c = 0; c < estimate.noise.size(); ++c) {
       if (problem.channels[c].noise_variable != static_cast<std::size_t>(k)) continue;
-      squares += std::max(estimate.freedom(c), 0.5) * std::pow(estimate.noise(c), 2);
+      squares += std::max(estimate.freedom(c), 0.5) * std::pow(noise(c), 2);
       freedom += std::max(estimate.freedom(c), 0.5);
     }
-    const double noise = std::sqrt(squares / freedom);
-    const double centre = coordinate_of(variable, noise);
+    const double pooled = std::sqrt(squares / freedom);
+    const double centre = coordinate_of(variable, pooled);
     const Variable unbounded{
         .prior_mean = variable.prior_mean, .prior_sd = variable.prior_sd, .meaning = variable.meaning};
-    const double sd = coordinate_of(unbounded, noise * std::exp(1 / std::sqrt(2 * freedom))) -
-                      coordinate_of(unbounded, noise);
+    const double sd = coordinate_of(unbounded, pooled * std::exp(1 / std::sqrt(2 * freedom))) -
+                      coordinate_of(unbounded, pooled);
     const double of_data = sd > 0 ? 1 / (sd * sd) : 0;
     const double of_prior = variable.prior_sd > 0 ? std::pow(variable.prior_sd, -2) : 0;
     guess.centre(k) = std::clamp((of_data * centre + of_prior * variable.prior_mean) / (of_data + of_prior),
@@ -241,40 +280,64 @@ Guess noise_estimates(const Problem& problem, const Estimate& estimate) {
   return guess;
 }
 
-Population posterior(const Problem& problem, const Estimate& estimate, const SamplerOptions& options) {
-  const Density density{problem, estimate};
+Posterior posterior(const Problem& problem, const Estimate& estimate, const SamplerOptions& options) {
+  Density density{problem, estimate};
   std::vector<Variable> all = problem.variables;
   all.insert(all.end(), problem.noise_variables.begin(), problem.noise_variables.end());
 
-  const Guess noises = noise_estimates(problem, estimate);
+  const Guess noises = noise_estimates(problem, estimate, estimate.noise);
   const MatrixXd& covariance = density.all_stated() ? estimate.independent_covariance : estimate.covariance;
   // A narrow valley that bends leaves its tangent, so the guess must be wide enough to hold it.
   MatrixXd bends = bends_of(problem, estimate, covariance);
   const AsinhTransform transform = straightening(problem, estimate.at, covariance, bends);
   const Guess widened{estimate.at, covariance + 3 * product(bends, bends.transpose())};
-  std::vector<Guess> guesses{within_ranges(all, joined(widened, noises))};
+  std::vector<Guess> guesses{within_ranges(all, joined({estimate.at, covariance}, noises))};
   for (const Estimate::Rival& rival : estimate.rivals) {
     const double weight = std::clamp(std::exp(-rival.excess / 2), 0.02, 1.0);
-    guesses.push_back(within_ranges(all, joined({rival.at, rival.covariance, weight}, noises)));
+    guesses.push_back(within_ranges(
+        all, joined({rival.at, rival.covariance, weight}, noise_estimates(problem, estimate, rival.noise))));
   }
-  // A few draws from the prior give a mode that the search missed its chance.
-  if (std::optional<Guess> prior = prior_guess(all))
-    guesses.push_back({prior->centre, prior->covariance, 0.05});
-
+  const Profiles profiles = profiles_from(guesses, density, estimate);
+  if (profiles.open) density.use_placeholders();
+  guesses.front() = within_ranges(all, joined(widened, noises));
   for (Guess& guess : guesses) guess = transform.of(guess);
+
+  std::vector<VectorXd> strays;
+  for (ProfilePoint point : profiles.points) {
+    point.at = transform.of(point.at);
+    if (std::ranges::none_of(guesses, [&](const Guess& guess) { return reaches(guess, point); }))
+      strays.push_back(point.at);
+  }
+  Guess dispersed = dispersed_over(guesses, strays);
+  // Draws from the prior give a mode that the search missed its chance: a few, or all if that is likely.
+  const std::optional<Guess> prior = prior_guess(all);
+  if (prior) guesses.push_back(transform.of(Guess{prior->centre, prior->covariance, 0.05}));
+  if (estimate.rugged) dispersed = dispersed_over(guesses, strays);
+
   const auto warped = [&](MatrixXd points) {
     const VectorXd stretch = transform.undo(points);
     return VectorXd{density(points) + stretch};
   };
-  Population population = sample(warped, guesses, options);
-  if (population.points.size() > 0) transform.undo(population.points);
+  const auto draw = [&](const std::optional<Guess>& start, Index particles) {
+    Posterior found{sample(warped, guesses, {particles, options.seed, options.progress}, start),
+                    profiles.blocked || estimate.outcome == Estimate::Outcome::blocked, profiles.open};
+    if (found.points.size() == 0) return found;
+    transform.undo(found.points);
+    found.short_tails = profiles.outrun(found.points);
+    return found;
+  };
+  // Where the search found two modes that count, there may be a third.
+  const bool split = !estimate.rivals.empty() && estimate.rivals.front().excess < remote_excess;
+  const bool trusted = strays.empty() && !split && !estimate.rugged;
+  Posterior population =
+      profiles.open ? draw({}, options.particles)
+                    : sample_until_converged(draw, trusted, within_ranges(transform.of(all), dispersed),
+                                             options.particles);
   double log_mass = log_two_pi / 2 * observations(problem).sum();
   for (const Variable& variable : all) log_mass += log_prior_mass(variable);
   if (problem.prior_correlation.size() > 0)
     log_mass += eigensystem(problem.prior_correlation).values.array().log().sum() / 2;
-  const bool priors_as_stated =
-      estimate.prior_terms.size() == weighted(problem, estimate.weighting).prior_terms.size();
-  population.log_evidence -= density.all_stated() && priors_as_stated ? log_mass : std::nan("");
+  population.log_evidence -= density.all_stated() ? log_mass : std::nan("");
   if (std::isnan(population.log_evidence)) population.log_evidence_error = std::nan("");
   return population;
 }

@@ -1,11 +1,10 @@
 // A sequential Monte Carlo sampler (Del Moral, Doucet and Jasra, 2006), tempered in steps that halve the
-// effective sample. It starts from a Student mixture about the guesses, not from the prior. Particles move by
-// independence proposals and by differential evolution (ter Braak, 2006), on independent islands.
+// effective sample, on independent islands. Particles move by differential evolution (ter Braak, 2006), and
+// by independence proposals from a mixture that follows the population's bends and modes.
 
 #include "fit/smc.hpp"
 
 #include <algorithm>
-#include <numbers>
 #include <numeric>
 
 #include "fit/linear.hpp"
@@ -17,88 +16,32 @@ namespace {
 constexpr int islands = 4;  // Independent populations, whose agreement shows convergence.
 constexpr int most_stages = 200;
 constexpr double kept_share = 0.5;  // Of the effective sample, at each stage.
+constexpr int heavy_tails =
+    6;  // Degrees of freedom. Tails heavier than the target's keep the weights bounded.
+constexpr double good_acceptance = 0.45;  // Of independence proposals.
 
-/// A mixture of Student's t distributions with an even number of degrees of freedom.
-class Mixture {
- public:
-  Mixture(const std::vector<Guess>& guesses, int freedom) : freedom_(freedom) {
-    double total = 0;
-    for (const Guess& guess : guesses) {
-      MatrixXd scale = guess.covariance;
-      scale.diagonal() *= 1 + 1e-12;
-      std::optional<MatrixXd> root = cholesky(scale);
-      if (!root) root = MatrixXd{scale.diagonal().cwiseMax(1e-300).cwiseSqrt().asDiagonal()};
-      const auto size = static_cast<double>(guess.centre.size());
-      int sign = 0;  // Plain lgamma would write it to a global.
-      const double log_norm = lgamma_r((freedom + size) / 2, &sign) - lgamma_r(freedom / 2.0, &sign) -
-                              size / 2 * std::log(freedom * std::numbers::pi) -
-                              root->diagonal().array().log().sum();
-      const MatrixXd inverse = solve_lower(*root, MatrixXd::Identity(root->rows(), root->cols()));
-      parts_.push_back({guess.centre, *root, inverse, guess.weight, log_norm});
-      total += guess.weight;
-    }
-    for (Part& part : parts_) part.weight /= total;
-  }
-
-  MatrixXd draw(Index count, sampling::Stream& random) const {
-    MatrixXd normals(parts_.front().centre.size(), count);
-    sampling::Key{random(), "proposals"}.normals(0, 0,
-                                                 {normals.data(), static_cast<std::size_t>(normals.size())});
-    MatrixXd points(normals.rows(), count);
-    for (Index i = 0; i < count; ++i) {
-      auto part = parts_.begin();
-      double pick = parts_.size() > 1 ? random.uniform() : 0;
-      while ((pick -= part->weight) > 0 && part + 1 != parts_.end()) ++part;
-      double uniforms = 1;  // Minus twice the logarithm of a product of k is chi-squared with 2k degrees.
-      for (int k = 0; k < freedom_ / 2; ++k) uniforms *= random.uniform();
-      const double stretch = std::sqrt(freedom_ / (-2 * std::log(uniforms)));
-      points.col(i) = part->centre + stretch * part->root.lazyProduct(normals.col(i));
-    }
-    return points;
-  }
-
-  [[nodiscard]] VectorXd log_density(const MatrixXd& points) const {
-    MatrixXd terms(std::ssize(parts_), points.cols());
-    for (Index k = 0; k < terms.rows(); ++k) {
-      const Part& part = parts_[k];
-      const MatrixXd whitened = product(part.inverse_root, points.colwise() - part.centre);
-      terms.row(k) =
-          std::log(part.weight) + part.log_norm -
-          0.5 * (freedom_ + points.rows()) * (1 + whitened.colwise().squaredNorm().array() / freedom_).log();
-    }
-    if (terms.rows() == 1) return terms.transpose();
-    const Eigen::RowVectorXd largest = terms.colwise().maxCoeff();
-    terms.rowwise() -= largest;
-    return largest.array() + terms.array().exp().colwise().sum().log();
-  }
-
- private:
-  struct Part {
-    VectorXd centre;
-    MatrixXd root;
-    MatrixXd inverse_root;
-    double weight;
-    double log_norm;
-  };
-
-  int freedom_;
-  std::vector<Part> parts_;
-};
+double log_mean_exp(const Eigen::ArrayXd& logs) {
+  const double largest = logs.maxCoeff();
+  return largest + std::log((logs - largest).exp().mean());
+}
 
 /// One population on its way from the base density to the target: base^(1 - beta) * target^beta.
 class Island {
  public:
-  Island(const LogDensity& target, const Mixture& base, const SamplerOptions& options, int number)
+  Island(const LogDensity& target, const std::vector<Guess>& guesses, const std::optional<Guess>& dispersed,
+         const SamplerOptions& options, int number)
       : target_(target),
-        base_(base),
+        guesses_(guesses),
+        base_(dispersed ? std::vector{*dispersed} : guesses, heavy_tails),
         options_(options),
         number_(number),
-        random_(options.seed, "smc", number) {}
+        random_(options.seed, "smc", number),
+        shaped_(dispersed.has_value()) {}
 
   /// False if no particle lies where the target is above 0.
   bool run() {
     const Index count = options_.particles / islands;
-    state_ = evaluated(base_.draw(count, random_));
+    draw_first(count);
     ancestors.resize(count);
     std::iota(ancestors.begin(), ancestors.end(), 0);
     while (beta_ < 1) {
@@ -109,6 +52,10 @@ class Island {
       beta_ = rise == 1 - beta_ ? 1 : beta_ + rise;
       rejuvenate();
     }
+    // The product over many stages is noisy, and mostly too low. The last proposals are an importance sample.
+    if (stages > 1 && shaped_ && !last_ratios_.empty())
+      log_evidence =
+          log_mean_exp(Eigen::Map<const Eigen::ArrayXd>(last_ratios_.data(), std::ssize(last_ratios_)));
     return true;
   }
 
@@ -117,7 +64,6 @@ class Island {
   std::vector<Index> ancestors;  // Of each particle: the first draw from which it descends.
   double log_evidence = 0;
   int stages = 0;
-  std::uint64_t evaluations = 0;
 
  private:
   struct Particles {
@@ -127,11 +73,26 @@ class Island {
   };
 
   Particles evaluated(MatrixXd points) {
-    evaluations += points.cols();
     VectorXd target =
         target_(points).unaryExpr([](double value) { return std::isnan(value) ? -infinity : value; });
     VectorXd base = base_.log_density(points);
     return {std::move(points), std::move(target), std::move(base)};
+  }
+
+  /// Where bounds cut off most of the base, more draws take the places of those beyond them.
+  void draw_first(Index count) {
+    constexpr int most_rounds = 200;
+    state_ = evaluated(base_.draw(count, random_));
+    int rounds = 1;
+    for (Index place = 0; rounds < most_rounds && (state_.target.array() > -infinity).count() < count / 3;
+         ++rounds) {
+      const Particles more = evaluated(base_.draw(count, random_));
+      for (Index i = 0; i < count; ++i) {
+        while (place < count && state_.target(place) > -infinity) ++place;
+        if (place < count && more.target(i) > -infinity) take(place, more, i);
+      }
+    }
+    log_evidence = -std::log(rounds);
   }
 
   /// Relative to the largest.
@@ -180,22 +141,48 @@ class Island {
     state_.base(i) = from.base(j);
   }
 
-  /// One Metropolis-Hastings step for each particle. `bias` is log q(proposed) - log q(present).
-  double try_moves(const Particles& proposed, const VectorXd& bias) {
+  /// One Metropolis-Hastings step for each particle from `first` on. `bias` is log q(proposed) - log
+  /// q(present).
+  double try_moves(const Particles& proposed, const VectorXd& bias, Index first = 0) {
     Index accepted = 0;
     for (Index i = 0; i < bias.size(); ++i) {
-      const double log_ratio = beta_ * (proposed.target(i) - state_.target(i)) +
-                               (1 - beta_) * (proposed.base(i) - state_.base(i)) - bias(i);
+      const double log_ratio = beta_ * (proposed.target(i) - state_.target(first + i)) +
+                               (1 - beta_) * (proposed.base(i) - state_.base(first + i)) - bias(i);
       if (!(std::log(random_.uniform()) < log_ratio)) continue;
-      take(i, proposed, i);
+      take(first + i, proposed, i);
       ++accepted;
     }
     return static_cast<double>(accepted) / static_cast<double>(bias.size());
   }
 
-  double independence_move(const Mixture& proposal) {
-    const Particles proposed = evaluated(proposal.draw(state_.points.cols(), random_));
-    return try_moves(proposed, proposal.log_density(proposed.points) - proposal.log_density(state_.points));
+  /// Clusters of `others`, with the guesses, which keep a narrow mode within reach.
+  Mixture shaped_like(const MatrixXd& others) {
+    constexpr double share_of_guesses = 0.1;
+    std::vector<Guess> parts = clusters_of(others, random_);
+    for (const Guess& guess : guesses_) {
+      parts.push_back(
+          {guess.centre, guess.covariance / beta_, share_of_guesses / static_cast<double>(guesses_.size())});
+    }
+    return {parts, heavy_tails};
+  }
+
+  /// Each half of the island proposes for the other. Clusters fitted to a particle itself would overrate the
+  /// density where it is, and drain the tails.
+  double independence_move() {
+    const Index half = state_.points.cols() / 2;
+    double acceptance = 0;
+    for (const Index first : {Index{0}, half}) {
+      const MatrixXd others = state_.points.middleCols(half - first, half);
+      const Mixture proposal =
+          shaped_ ? shaped_like(others)
+                  : Mixture{{{others.rowwise().mean(), 0.9 * sample_covariance(others)}}, 10};
+      const Particles proposed = evaluated(proposal.draw(half, random_));
+      const VectorXd offered = proposal.log_density(proposed.points);
+      const VectorXd bias = offered - proposal.log_density(state_.points.middleCols(first, half));
+      for (Index i = 0; i < half && beta_ == 1; ++i) last_ratios_.push_back(proposed.target(i) - offered(i));
+      acceptance += try_moves(proposed, bias, first) / 2;
+    }
+    return acceptance;
   }
 
   /// Steps along the difference of two other particles, which follows any shape. A whole difference can
@@ -232,15 +219,15 @@ class Island {
     for (int sweep = 0; sweep < (last ? 60 : 30); ++sweep) {
       options_.progress.at("sampling", (number_ + beta_) / islands);
       // The more independence proposals are refused, the more sweeps go to differential moves.
-      if (acceptance > 0.45 || sweep % (acceptance > 0.2 ? 2 : 4) == 0) {
-        acceptance = independence_move(
-            Mixture{{{state_.points.rowwise().mean(), 0.9 * sample_covariance(state_.points)}}, 10});
-      } else if (sweep == 1) {
-        independence_move(base_);
+      if (acceptance > good_acceptance || sweep % (acceptance > 0.1 ? 2 : 4) == 0) {
+        acceptance = independence_move();
+        shaped_ = shaped_ || acceptance < good_acceptance;
       } else {
         differential_move(MatrixXd{state_.points});
       }
-      if (autocorrelation(before) > (last ? (acceptance > 0.45 ? 0.25 : 0.1) : 0.5)) continue;
+      // Correlation is that of the bulk, and the ends of a bent valley take longer.
+      if (shaped_ && sweep < (last ? 15 : 2)) continue;
+      if (autocorrelation(before) > (last ? (shaped_ ? 0.1 : 0.25) : 0.5)) continue;
       // A population that is still spreading has not yet filled the target.
       const VectorXd growth =
           sample_covariance(state_.points).diagonal().cwiseQuotient(sample_covariance(before).diagonal());
@@ -250,64 +237,39 @@ class Island {
   }
 
   const LogDensity& target_;
-  const Mixture& base_;
+  const std::vector<Guess>& guesses_;
+  Mixture base_;
   const SamplerOptions& options_;
   int number_;
   sampling::Stream random_;
+  bool shaped_;  // One ellipsoid does not describe the population.
   Particles state_;
+  std::vector<double> last_ratios_;  // Logarithms of target over proposal density, in the last stage.
   double beta_ = 0;
   double stride_ = 0.4;
 };
 
-/// Particles with a common ancestor are correlated, so the variance of a mean is taken from its sums over
-/// lineages (Chan and Lai, 2013).
-double effective_size(const MatrixXd& points, const std::vector<Index>& lineages) {
-  const VectorXd mean = points.rowwise().mean();
-  const MatrixXd deviations = points.colwise() - mean;
-  MatrixXd sums = MatrixXd::Zero(points.rows(), points.cols());
-  for (Index i = 0; i < points.cols(); ++i) sums.col(lineages[i]) += deviations.col(i);
-  const double worst =
-      (sums.rowwise().squaredNorm().array() / deviations.rowwise().squaredNorm().array()).maxCoeff();
-  return static_cast<double>(points.cols()) / std::max(worst, 1.0);
-}
-
-double r_hat_of(const MatrixXd& points) {
-  const Index each = points.cols() / islands;
-  VectorXd within = VectorXd::Zero(points.rows());
-  MatrixXd means(points.rows(), islands);
-  for (Index k = 0; k < islands; ++k) {
-    within += sample_covariance(points.middleCols(k * each, each)).diagonal() / islands;
-    means.col(k) = points.middleCols(k * each, each).rowwise().mean();
-  }
-  return std::sqrt(1 + sample_covariance(means).diagonal().cwiseQuotient(within).maxCoeff());
-}
-
 }  // namespace
 
-Population sample(const LogDensity& target, const std::vector<Guess>& guesses,
-                  const SamplerOptions& options) {
-  constexpr int freedom = 6;  // Tails heavier than the target's keep the weights bounded.
-  const Mixture base{guesses, freedom};
+Population sample(const LogDensity& target, const std::vector<Guess>& guesses, const SamplerOptions& options,
+                  const std::optional<Guess>& dispersed) {
   const Index each = options.particles / islands;
   Population population;
   MatrixXd points(guesses.front().centre.size(), each * islands);
   std::vector<Index> lineages;
   Eigen::ArrayXd log_evidences(islands);
   for (int k = 0; k < islands; ++k) {
-    Island island{target, base, options, k};
+    Island island{target, guesses, dispersed, options, k};
     if (!island.run()) return population;
     points.middleCols(k * each, each) = island.points();
     for (const Index ancestor : island.ancestors) lineages.push_back(k * each + ancestor);
     log_evidences(k) = island.log_evidence;
     population.stages = std::max(population.stages, island.stages);
-    population.evaluations += island.evaluations;
   }
-  const double largest = log_evidences.maxCoeff();
-  population.log_evidence = largest + std::log((log_evidences - largest).exp().mean());
+  population.log_evidence = log_mean_exp(log_evidences);
   population.log_evidence_error =
       std::sqrt(sample_covariance(log_evidences.matrix().transpose())(0) / islands);
-  population.effective = effective_size(points, lineages);
-  population.r_hat = r_hat_of(points);
+  population.convergence = convergence_of(points, lineages, islands);
   population.points = std::move(points);
   return population;
 }

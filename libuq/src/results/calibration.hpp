@@ -110,13 +110,19 @@ struct Sampling {
   std::size_t draws = 0;
   double effective = 0;
   double r_hat = undefined;
-  bool converged = false;
   int stages = 0;
   double log_evidence = undefined;
   double log_evidence_error = undefined;
 };
 
 struct Calibration {
+  /// Why a fit has not converged, if not for want of iterations or of draws.
+  enum class Obstacle : std::uint8_t {
+    none,
+    failed_runs,  // The model fails at values that may fit as well, or better.
+    no_slope,     // The search could not move.
+    open_end,     // The posterior has no end.
+  };
   struct Noise {
     std::string match;
     Display display;
@@ -138,7 +144,8 @@ struct Calibration {
   std::optional<Drift> drift;
   std::optional<double> piece;       // Seconds between restarts from the log, if the fit needed them.
   std::optional<Sampling> sampling;  // For a Bayesian fit.
-  std::vector<SetupMisfit> setups;   // Those with bench runs.
+  Obstacle obstacle = Obstacle::none;
+  std::vector<SetupMisfit> setups;  // Those with bench runs.
   std::vector<std::string> fitted_runs;
   std::vector<LogSpan> fitted_spans;  // Of those runs. One that has none here was fitted whole.
   std::size_t observations = 0;

@@ -4,6 +4,7 @@
 #include "spec/experiment.hpp"
 #include "store/bench_file.hpp"
 #include "study/calibrate/rigs.hpp"
+#include "study/studies.hpp"
 #include "support/catch.hpp"
 
 namespace uq::test {
@@ -154,6 +155,24 @@ TEST_CASE("calibrated.toml runs as it is, with the fit's margins and correlation
         Approx(35 * std::sqrt(a * a + b * b - 2 * correlation * a * b)).epsilon(0.1));
   CHECK(spec::load(scratch / "a/fit/calibrated.toml").bench->fitted == std::vector<std::string>{"run \"1\""});
   CHECK(read(scratch / "a/fit/report.html").find("<b>\"A\"") == std::string::npos);
+}
+
+TEST_CASE("A search that is stopped by runs of too many steps has not converged") {
+  // `p` hardly touches `x`, but rings over 100,000 times faster at the true k than at the start.
+  const std::string file = R"toml(
+parameters = { k = 0.1 }
+signals = { w = "exp(25 * k)" }
+bench = { channels.x = "x" }
+calibrate = { fit = ["k"], match = ["x"] }
+[states]
+x = { start = "1", rate = "-k * x + 1e-9 * p" }
+p = { start = "1", rate = "w * q" }
+q = { rate = "-w * p" }
+)toml";
+  const results::Calibration fit =
+      calibrated(file, {log_of("run", 0.6, [](double time) { return std::exp(-0.6 * time); })});
+  CHECK(!fit.converged);
+  CHECK(fit.obstacle == results::Calibration::Obstacle::failed_runs);
 }
 
 TEST_CASE("What cannot be fitted is refused with its cause") {

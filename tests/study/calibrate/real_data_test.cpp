@@ -45,6 +45,7 @@ TEST_CASE("NIST's problems match their certified values from both starts") {
       const json fit = summary_of(
           "calibrate", scratch.write("nist.toml", file + "[calibrate]\nmatch = ['y']\nfit = " + names.dump()),
           scratch / "fit");
+      CHECK(fit["converged"] == true);
       for (const auto& [parameter, values] : problem["parameters"].items()) {
         INFO(name << " from " << start << ": " << parameter);
         CHECK(number_at(fit, "/parameters/" + parameter + "/value") / values["value"].get<double>() ==

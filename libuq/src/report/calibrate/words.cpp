@@ -27,6 +27,30 @@ std::string matched_words(const results::Matched& matched) {
                      rms_words(matched.rms_before, matched));
 }
 
+std::string unconverged_words(const Calibration& calibration) {
+  switch (calibration.obstacle) {
+    case Calibration::Obstacle::failed_runs:
+      return "**The fit has not converged: it was stopped by values at which the model fails**, lacks a "
+             "matched "
+             "measure, or takes a thousand times the steps that it takes at the start. Better values may lie "
+             "beyond. Start again from these, or give `min` and `max` where the model ends.";
+    case Calibration::Obstacle::no_slope:
+      return "**The fit has not converged: the search could not move**, as small changes of a value do not "
+             "improve the match. Start from values at which each has an effect.";
+    case Calibration::Obstacle::open_end:
+      return "**The sampler has not converged: the posterior has no end**, as the data allow a value to grow "
+             "for "
+             "ever. Give each fitted parameter a distribution, or `min` and `max`.";
+    case Calibration::Obstacle::none:
+      break;
+  }
+  return calibration.sampling
+             ? "**The sampler has not converged**, so the posterior is rough. Narrower priors, or "
+               "fewer parameters, would help."
+             : "**The fit ran out of iterations**, so these may not be the best values. Start it "
+               "again from them.";
+}
+
 void add_fit_findings(const Calibration& calibration, std::vector<Finding>& found) {
   for (const results::SetupMisfit& setup : calibration.setups) {
     if (!setup.fitted || setup.matched.empty()) continue;
@@ -36,16 +60,9 @@ void add_fit_findings(const Calibration& calibration, std::vector<Finding>& foun
     found.push_back(calibration.converged ? Finding{text, Tone::good}
                                           : caveat(FindingCode::not_converged, text));
   }
-  if (!calibration.converged) {
-    found.insert(
-        found.begin(),
-        caveat(FindingCode::not_converged,
-               calibration.sampling ? "**The sampler has not converged**, so the posterior is rough. "
-                                      "Narrower priors, or fewer parameters, would help."
-                                    : "**The fit ran out of iterations**, so these may not be the best "
-                                      "values. Start it again from them.",
-               Tone::bad));
-  }
+  if (!calibration.converged)
+    found.insert(found.begin(),
+                 caveat(FindingCode::not_converged, unconverged_words(calibration), Tone::bad));
   if (calibration.piece) {
     found.push_back(
         {fmt::format("The model was fitted in pieces of about {} s, each from a start of its own, since an "
@@ -78,6 +95,11 @@ void add_doubt_findings(const Calibration& calibration, std::vector<Finding>& fo
     if (!set.exactly) {
       text = "The data can hardly separate " + names +
              ": a change in one is nearly undone by the rest. Use them together, as `calibrated.toml` does.";
+    } else if (calibration.sampling && calibration.obstacle != Calibration::Obstacle::open_end) {
+      text = set.parameters.size() == 1
+                 ? "The data say little or nothing about " + names + ", so its prior sets its margin."
+                 : "The data cannot separate " + names +
+                       ": only a combination of them matters, so the priors set their margins.";
     } else if (set.parameters.size() == 1) {
       text = "The data say nothing about " + names +
              ", which stays where it started. Its margin is a placeholder.";
@@ -128,7 +150,7 @@ void add_margin_findings(const Calibration& calibration, std::vector<Finding>& f
   }
   if (calibration.correlated_residuals)
     found.push_back({"The residuals are correlated along the traces, and the margins allow for that."});
-  if (const auto& sampling = calibration.sampling; sampling && sampling->converged) {
+  if (const auto& sampling = calibration.sampling; sampling && calibration.converged) {
     found.push_back(
         {fmt::format("The sampler converged: its {} are worth {} independent ones, and R-hat is {:.3f}.",
                      counted(sampling->draws, "draw"),

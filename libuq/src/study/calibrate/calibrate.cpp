@@ -76,6 +76,8 @@ class Calibrator {
   }
 
  private:
+  using Obstacle = results::Calibration::Obstacle;
+
   /// Adds the shifts that the other parameters' margins cause, reflecting at the bounds, and keeps the draws.
   void keep_draws(Eigen::MatrixXd points) {
     nuisance_ = propagate_nuisance(experiment_, fitting_, estimate_, points.cols());
@@ -84,6 +86,11 @@ class Calibrator {
       result_.warnings.emplace_back(
           "The samples of the model's function are too far apart for this fit, and the margins are wider for "
           "it. Give its traces at the times that it is offered.");
+    }
+    if (add_process_noise(nuisance_, experiment_, fitting_, estimate_, points.cols())) {
+      result_.warnings.emplace_back(
+          "The model's `noise` reaches what is matched, and the margins are wider for it. If the log has the "
+          "noisy value, `replay` it to narrow them.");
     }
     Eigen::VectorXd centre = fit::medians_of(points);
     centre.head(estimate_.at.size()) =
@@ -121,20 +128,21 @@ class Calibrator {
 
   void sample_posterior() {
     const Eigen::Index particles = std::max<Eigen::Index>(4000, 200 * std::ssize(unknowns_.variables));
-    fit::Population population = fit::posterior(fitting_.problem(), estimate_,
-                                                {particles, experiment_.ensemble.seed, options_.progress});
+    fit::Posterior population = fit::posterior(fitting_.problem(), estimate_,
+                                               {particles, experiment_.ensemble.seed, options_.progress});
     if (population.points.size() == 0) {
       throw InputError(calibrate_.where, "the model failed at every point that the sampler tried",
                        "give the fitted parameters priors that keep to values at which it runs");
     }
     result_.sampling = {static_cast<std::size_t>(population.points.cols()),
-                        population.effective,
-                        population.r_hat,
-                        population.converged(),
+                        population.convergence.effective,
+                        population.convergence.r_hat,
                         population.stages,
                         population.log_evidence,
                         population.log_evidence_error};
     result_.converged = population.converged();
+    if (population.open) result_.obstacle = Obstacle::open_end;
+    if (population.blocked) result_.obstacle = Obstacle::failed_runs;
     keep_draws(std::move(population.points));
     values_ = draws_.rowwise().mean();
     covariance_ = fit::sample_covariance(draws_);
@@ -143,8 +151,10 @@ class Calibrator {
   void sample_around_minimum() {
     const fit::Problem& problem = fitting_.problem();
     result_.converged = estimate_.outcome == fit::Estimate::Outcome::converged;
+    if (estimate_.outcome == fit::Estimate::Outcome::stuck) result_.obstacle = Obstacle::no_slope;
+    if (estimate_.outcome == fit::Estimate::Outcome::blocked) result_.obstacle = Obstacle::failed_runs;
     const fit::Form form = fit::form_of(problem, estimate_);
-    const fit::Guess noises = fit::noise_estimates(problem, estimate_);
+    const fit::Guess noises = fit::noise_estimates(problem, estimate_, estimate_.noise);
     const Eigen::Index count = estimate_.at.size();
     const Eigen::Index all = count + noises.centre.size();
     Eigen::MatrixXd points(all, least_squares_draws);

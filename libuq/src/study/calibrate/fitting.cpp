@@ -40,8 +40,8 @@ struct ChannelSize {
 };
 
 bool has_answer(const fit::Estimate& estimate) {
-  return estimate.outcome == fit::Estimate::Outcome::converged ||
-         estimate.outcome == fit::Estimate::Outcome::stopped;
+  using enum fit::Estimate::Outcome;
+  return estimate.outcome != no_answer && estimate.outcome != lost && estimate.outcome != no_freedom;
 }
 
 }  // namespace
@@ -137,9 +137,11 @@ Eigen::MatrixXd Fitting::residuals(const Trial& trial, double span) const {
   for (const Matcher* matcher : fitted_) size += matcher->size(span);
   Eigen::MatrixXd all(size, trial.values.cols());
   Eigen::Index first = 0;
+  Trial of_setup = trial;
   for (std::size_t k = 0; k < fitted_.size(); ++k) {
     auto own = all.middleRows(first, fitted_[k]->size(span));
-    piece_ ? pieces_[k].residuals(trial, own) : fitted_[k]->residuals(trial, span, own);
+    piece_ ? pieces_[k].residuals(of_setup, own) : fitted_[k]->residuals(of_setup, span, own);
+    if (trial.draw > 0) of_setup.draw += 1U << 16;  // As on the bench, setups do not share their noise.
     first += own.rows();
   }
   return all;

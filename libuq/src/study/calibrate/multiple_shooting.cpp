@@ -58,11 +58,13 @@ MultipleShooting::MultipleShooting(const Matcher& matcher, const spec::Calibrate
 /// Its last sample is the first of the next piece, if there is one.
 ensemble::Outputs MultipleShooting::simulate(const Matcher::Part& part, const Piece& piece,
                                              const Eigen::MatrixXd& parameters, const Eigen::MatrixXd& starts,
-                                             const ensemble::Replay* replay) const {
+                                             const ensemble::Replay* replay, std::uint32_t draw) const {
   const Eigen::Index count = std::max(parameters.rows(), starts.rows());
   const double begins = piece.first == 0 ? 0 : part.times[piece.first];
+  const ensemble::RunId noise{draw,
+                              static_cast<std::uint32_t>(piece.first * matcher_.parts().size() + part.run)};
   ensemble::Rows rows{Eigen::MatrixXd(count, parameters.cols() + starts.cols() + 1),
-                      std::vector<ensemble::RunId>(count)};
+                      std::vector<ensemble::RunId>(count, noise)};
   rows.values.leftCols(parameters.cols()) = parameters.replicate(count / parameters.rows(), 1);
   rows.values.middleCols(parameters.cols(), starts.cols()) = starts.replicate(count / starts.rows(), 1);
   rows.values.rightCols(1).setConstant(begins);
@@ -215,8 +217,8 @@ void MultipleShooting::residuals(const Trial& trial, Eigen::Ref<Eigen::MatrixXd>
         part.run, rows, [&](const std::vector<Eigen::Index>& set, const ensemble::Replay* replay) {
           const Eigen::MatrixXd parameters = pick_rows(rows, set).values;
           for (const Piece& piece : runs_[index].pieces) {
-            Eigen::MatrixXd left =
-                misses(part, piece, simulate(part, piece, parameters, piece.start, replay), bench, set);
+            Eigen::MatrixXd left = misses(
+                part, piece, simulate(part, piece, parameters, piece.start, replay, trial.draw), bench, set);
             if (piece.gain.size() > 0) left -= fit::product(piece.moves, fit::product(piece.gain, left));
             for (Eigen::Index c = 0; c < std::ssize(bench); ++c) {
               for (Eigen::Index i = 0; i < left.cols(); ++i) {

@@ -45,7 +45,7 @@ class MultipleShooting {
 
   [[nodiscard]] ensemble::Outputs simulate(const Matcher::Part& part, const Piece& piece,
                                            const Eigen::MatrixXd& parameters, const Eigen::MatrixXd& starts,
-                                           const ensemble::Replay* replay) const;
+                                           const ensemble::Replay* replay, std::uint32_t draw = 0) const;
   [[nodiscard]] Eigen::MatrixXd misses(const Matcher::Part& part, const Piece& piece,
                                        const ensemble::Outputs& model,
                                        const std::vector<Eigen::MatrixXd>& bench,

@@ -20,4 +20,10 @@ Nuisance propagate_nuisance(const spec::Experiment& experiment, const Fitting& f
 bool add_interpolation_error(Nuisance& nuisance, const spec::Experiment& experiment, const Fitting& fitting,
                              const fit::Estimate& estimate, Eigen::Index draws);
 
+/// If the model has `noise`: how far the minimum would lie from the truth on rigs that met other draws of it.
+/// Where that matters beside the margins, it is added to `nuisance`, and the result is true. Throws
+/// `InputError` if the fit follows its own draw too closely for any margin to hold.
+bool add_process_noise(Nuisance& nuisance, const spec::Experiment& experiment, const Fitting& fitting,
+                       const fit::Estimate& estimate, Eigen::Index draws);
+
 }  // namespace uq::study

@@ -209,7 +209,7 @@ Eigen::VectorXd Matcher::pick(const ensemble::Outputs& outputs, std::size_t matc
 ensemble::Rows Matcher::rows_for(const Trial& trial, std::size_t run) const {
   const Eigen::Index count = trial.values.cols();
   ensemble::Rows rows{nominal_.row(static_cast<Eigen::Index>(run)).replicate(count, 1),
-                      std::vector<ensemble::RunId>(count, {0, static_cast<std::uint32_t>(run)})};
+                      std::vector<ensemble::RunId>(count, {trial.draw, static_cast<std::uint32_t>(run)})};
   const spec::Setup& setup = prepared_.setup();
   for (Eigen::Index k = 0; k < trial.values.rows(); ++k) {
     const Unknown& unknown = trial.unknowns[k];
@@ -360,7 +360,7 @@ void Matcher::table_residuals(const Trial& trial, Eigen::Ref<Eigen::MatrixXd> ou
     if (input) rows.values.col(*input).reshaped(count, points).rowwise() = trial.values.row(k);
   }
   for (Eigen::Index row = 0; row < count * points; ++row)
-    rows.ids[row].run = static_cast<std::uint32_t>(row % count);
+    rows.ids[row] = {trial.draw, static_cast<std::uint32_t>(row % count)};
   const std::vector<std::string>& inputs = prepared_.inputs();
   if (!prepared_.setup().parameters.empty() || !inputs_behind(inputs).empty()) prepared_.apply_settings(rows);
   const ensemble::Outputs model = prepared_.simulator().run(rows, run_options(count * points));

@@ -22,6 +22,7 @@ struct Trial {
   std::span<const Unknown> unknowns;
   Eigen::MatrixXd values = Eigen::MatrixXd(0, 1);  // By default, one point that changes nothing.
   bool reconstruct = false;                        // As in `ensemble::RunOptions`.
+  std::uint32_t draw = 0;                          // Of the model's `noise`.
 };
 
 /// Whether [calibrate] fits this setup.
