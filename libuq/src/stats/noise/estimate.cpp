@@ -150,6 +150,13 @@ bool opens_a_band(std::span<const Octave> rest, const Band& above, bool rising, 
   return std::max(excess(rest[0].band, above), excess(all, above)) > (rising ? 1 : 3);
 }
 
+/// The more its last two octaves grew as a random walk does, sixteenfold, the likelier it is to go on.
+double chance_of_growth(std::span<const Octave> seen) {
+  if (seen.size() < 3) return 0;
+  const double growth = seen.back().band.variance / seen[seen.size() - 3].band.variance;
+  return std::clamp((growth - 4) / 20, 0.0, 0.6);
+}
+
 void find_bands(Noise& noise, const std::vector<Octave>& octaves) {
   constexpr double steepest = 6;  // A random walk grows fourfold an octave.
   constexpr std::size_t unseen_octaves = 4;
@@ -163,6 +170,7 @@ void find_bands(Noise& noise, const std::vector<Octave>& octaves) {
     const bool hidden = band.variance < 3 * misfit && misfit > above.variance / 2;
     if (hidden || (band.variance > steepest * slack * above.variance && (past_signal || !steady))) {
       if (rises > 1) {
+        noise.chance_of_growth = chance_of_growth(std::span(octaves).first(i));
         for (; i < octaves.size(); ++i) noise.ceilings.push_back(octaves[i].band.variance);
         return;
       }
@@ -177,7 +185,9 @@ void find_bands(Noise& noise, const std::vector<Octave>& octaves) {
       bands.back() = pooled(above, band);
     }
   }
-  if (rises > 0) noise.ceilings.assign(unseen_octaves, std::numeric_limits<double>::infinity());
+  if (past_signal || bands.size() == 1) return;
+  noise.chance_of_growth = chance_of_growth(octaves);
+  noise.ceilings.assign(unseen_octaves, std::numeric_limits<double>::infinity());
 }
 
 /// Leaves what the sensor adds before it rounds. `misfit` is what the model and the rounding alone leave in the

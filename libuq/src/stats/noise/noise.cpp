@@ -18,7 +18,6 @@ namespace {
 /// The variance of each octave, fastest first.
 std::vector<double> drawn_octaves(const Noise& noise, sampling::Stream& stream) {
   constexpr double growth = 4;  // That of a random walk.
-  constexpr double chance_of_more = 0.6;
   std::vector<double> octaves;
   for (const Noise::Band& band : noise.bands) {
     const double chance =
@@ -26,7 +25,7 @@ std::vector<double> drawn_octaves(const Noise& noise, sampling::Stream& stream) 
     octaves.insert(octaves.end(), band.octaves, band.variance * chance);
   }
   for (const double ceiling : noise.ceilings) {
-    if (stream.uniform() > chance_of_more) break;
+    if (stream.uniform() > noise.chance_of_growth) break;
     octaves.push_back(std::min(growth * octaves.back(), ceiling));
   }
   return octaves;

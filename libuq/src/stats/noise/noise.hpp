@@ -35,6 +35,7 @@ struct Noise {
   std::vector<Band> bands;  // Fastest first. The last reaches down to no frequency. None: it is not known.
   /// If it still grew where the log ceased to show it: the most that each slower octave can have.
   std::vector<double> ceilings;
+  double chance_of_growth = 0;  // From one of those to the next.
   double correlation_time = 0;  // Makes one band a first-order Gauss-Markov process.
   Profile profile;
   Rounding rounding;

@@ -142,7 +142,7 @@ ensemble::Outputs VirtualRig::measure(const Runs& runs, Eigen::MatrixXd& numeric
     Eigen::MatrixXd scales = Eigen::MatrixXd::Zero(at_once, all.measures.cols());
     const ensemble::Outputs part =
         recorded_.measure_each(std::span(runs.logs).subspan(first, at_once),
-                               pick_rows(runs.rows, ensemble::row_range(first, at_once)), options, &scales);
+                               pick_rows(runs.rows, ensemble::row_range(first, at_once)), options, model_.is_static() ? nullptr : &scales);
     all.measures.middleRows(first, at_once) = part.measures;
     all.unrecorded.middleRows(first, at_once) = part.unrecorded;
     numerical.middleRows(first, at_once) = options.tolerance * scales;
