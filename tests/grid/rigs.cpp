@@ -45,7 +45,9 @@ Series path(Plant plant, const Run& run, const Series& times, const std::functio
     const int steps = static_cast<int>(std::ceil((time - t) / 0.0051));
     const double h = (time - t) / steps;
     for (int step = 0; step < steps; ++step, t += h) {
-      const auto along = [&](const State& k, double by) { return State{state[0] + by * k[0], state[1] + by * k[1]}; };
+      const auto along = [&](const State& k, double by) {
+        return State{state[0] + by * k[0], state[1] + by * k[1]};
+      };
       const State k1 = rates(t, state);
       const State k2 = rates(t + h / 2, along(k1, h / 2));
       const State k3 = rates(t + h / 2, along(k2, h / 2));
@@ -89,7 +91,13 @@ Measures measured(const Series& t, const Series& x) {
     if ((x[i - 1] < level) == (x[i] < level)) continue;
     if (++crossings == 1) rise = t[i - 1] + h * (level - x[i - 1]) / (x[i] - x[i - 1]);
   }
-  return {area / duration, std::sqrt(squares / duration), std::ranges::max(x), std::ranges::min(x), x.back(), rise, crossings};
+  return {area / duration,
+          std::sqrt(squares / duration),
+          std::ranges::max(x),
+          std::ranges::min(x),
+          x.back(),
+          rise,
+          crossings};
 }
 
 /// The mean over a rig's logs of what they give, less what the nominal machine predicts from them.
@@ -100,12 +108,14 @@ Measures offsets_of(const Cell& cell, std::uint64_t seed, const Fault& fault) {
     const Series& x = log.channels[0].values;
     const Series& u = log.channels[1].values;
     const auto replayed = [&](double t) {
-      const auto i = std::clamp<std::size_t>(std::ranges::upper_bound(log.time, t) - log.time.begin(), 1, u.size() - 1);
+      const auto i =
+          std::clamp<std::size_t>(std::ranges::upper_bound(log.time, t) - log.time.begin(), 1, u.size() - 1);
       return std::lerp(u[i - 1], u[i], (t - log.time[i - 1]) / (log.time[i] - log.time[i - 1]));
     };
     const Run nominal{.start = cell.pairing == Pairing::paired ? x[0] : usual_start};
     const Measures predicted = measured(
-        fine, path(cell.plant, nominal, fine, [&](double t) { return cell.pairing == Pairing::replayed ? replayed(t) : input(t, 0); }));
+        fine, path(cell.plant, nominal, fine,
+                   [&](double t) { return cell.pairing == Pairing::replayed ? replayed(t) : input(t, 0); }));
     const Measures logged = measured(log.time, x);
     for (std::size_t i = 0; i < sums.size(); ++i) sums[i] += (logged[i] - predicted[i]) / cell.runs;
   }
@@ -116,7 +126,8 @@ Measures offsets_of(const Cell& cell, std::uint64_t seed, const Fault& fault) {
 
 std::string Cell::name() const {
   return fmt::format("{}, {}, {} runs, {}", plant_names.at(static_cast<std::size_t>(plant)),
-                     sensor_names.at(static_cast<std::size_t>(sensor)), runs, pairing_names.at(static_cast<std::size_t>(pairing)));
+                     sensor_names.at(static_cast<std::size_t>(sensor)), runs,
+                     pairing_names.at(static_cast<std::size_t>(pairing)));
 }
 
 std::vector<Cell> all_cells() {
@@ -125,7 +136,8 @@ std::vector<Cell> all_cells() {
     for (std::size_t sensor = 0; sensor < sensor_names.size(); ++sensor) {
       for (const int runs : {1, 3, 10}) {
         for (std::size_t pairing = 0; pairing < pairing_names.size(); ++pairing)
-          cells.push_back({static_cast<Plant>(plant), static_cast<Sensor>(sensor), runs, static_cast<Pairing>(pairing)});
+          cells.push_back(
+              {static_cast<Plant>(plant), static_cast<Sensor>(sensor), runs, static_cast<Pairing>(pairing)});
       }
     }
   }
@@ -137,7 +149,7 @@ std::string study_of(const Cell& cell, std::uint64_t seed) {
 v = { rate = "49 * rate * pull - 2 * v" })",
                               R"(x = { start = "x0", rate = "6 * rate * pull" })",
                               R"(x = { start = "x0", rate = "5 * rate * x * pull" })"};
-  constexpr std::array setups{"", R"(parameters = { x0 = "at(start, x)" })", R"(replay = ["u"])"};
+  constexpr std::array setups{"", R"-(parameters = { x0 = "at(start, x)" })-", R"(replay = ["u"])"};
   const bool replayed = cell.pairing == Pairing::replayed;
   return fmt::format(R"toml(
 [ensemble]
@@ -193,7 +205,8 @@ std::vector<bench::Recording> logs_of(const Cell& cell, std::uint64_t seed, cons
     const auto u = [&](double t) { return input(t, run.phase); };
     Series inputs(times.size());
     std::ranges::transform(times, inputs.begin(), u);
-    bench::Recording& log = logs.emplace_back(bench::Recording{.name = fmt::format("run{}", i), .time = times});
+    bench::Recording& log =
+        logs.emplace_back(bench::Recording{.name = fmt::format("run{}", i), .time = times});
     log.channels.push_back({"x", read_by(cell.sensor, path(cell.plant, run, times, u), random)});
     log.channels.push_back({"u", read_by(cell.sensor, inputs, random)});
     // The samples are even, and their stamps are not.
@@ -217,7 +230,8 @@ std::optional<Fault> six_sds_off(const Cell& cell, std::size_t measure, bool upw
     ++count;
   }
   // A count that never varies is off if it differs at all.
-  const double wanted = std::max(6 * std::sqrt((squares - sum * sum / count) / (count - 1)), measure + 1 == measure_names.size() ? 1.0 : 0.0);
+  const double wanted = std::max(6 * std::sqrt((squares - sum * sum / count) / (count - 1)),
+                                 measure + 1 == measure_names.size() ? 1.0 : 0.0);
   Cell many = cell;
   many.runs = 1;
   const auto mean_offset = [&](const Fault& fault) {

@@ -6,6 +6,12 @@
 // Plain descriptions of a few values. Where there are too few values for one, it is NaN.
 namespace uq::stats {
 
+/// The values of a vector, or of one of Eigen's arrays.
+template <typename Values>
+std::span<const double> as_span(const Values& values) {
+  return {values.data(), static_cast<std::size_t>(values.size())};
+}
+
 /// Those of `values` that are not NaN, ascending.
 std::vector<double> sorted_values(std::span<const double> values);
 

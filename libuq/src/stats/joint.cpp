@@ -1,6 +1,6 @@
 // A Monte Carlo test (Barnard, 1963) of all measures at once: the rank of the bench's Mahalanobis distance
-// among simulated campaigns, with Bonferroni's bound for the other grounds. Disagreements are grouped by their
-// conditional z-scores, which is our own heuristic.
+// among simulated campaigns, with Bonferroni's bound for the other grounds. Disagreements are grouped by
+// their conditional z-scores, which is our own heuristic.
 
 #include <Eigen/Cholesky>
 #include <algorithm>
@@ -8,8 +8,8 @@
 #include <random>
 
 #include "sampling/random.hpp"
-#include "stats/verdict.hpp"
 #include "stats/describe.hpp"
+#include "stats/verdict.hpp"
 
 namespace uq::stats {
 namespace {
@@ -54,14 +54,14 @@ class SharedNoise {
   Eigen::VectorXd draw(const Judged& measure, std::size_t place) {
     const results::Comparison& comparison = measure.comparison;
     Eigen::VectorXd noise = measure.numerical * normals(own_lanes + 2 * place);
-    const double effect = mean({measure.noisy.data(), measure.noisy.data() + measure.noisy.size()});
+    const double effect = mean(as_span(measure.noisy));
     if (!std::isnan(effect)) noise.array() += effect;
     if (comparison.noise == 0) return noise;
 
     Eigen::VectorXd standard = normals(own_lanes + 2 * place + 1);
-    const Eigen::VectorXd shape = comparison.noise_from_log
-                                      ? Eigen::VectorXd(measure.noisy.isNaN().select(0, measure.noisy - effect))
-                                      : measure.campaigns->residuals();
+    const Eigen::VectorXd shape =
+        comparison.noise_from_log ? Eigen::VectorXd(measure.noisy.isNaN().select(0, measure.noisy - effect))
+                                  : measure.campaigns->residuals();
     if (shape.norm() > 0) {
       const Eigen::VectorXd weights = folded(shape);
       standard = (standard + common(comparison.noise_from_log) * weights.normalized()) / std::sqrt(2.0);
@@ -220,7 +220,8 @@ results::Joint judge_jointly(std::span<const Judged> measures, std::uint64_t see
     }
   }
   for (const Judged& measure : measures) {
-    if (measure.campaigns != nullptr && other_p_value(measure.comparison) * static_cast<double>(measures.size()) < joint_level)
+    if (measure.campaigns != nullptr &&
+        other_p_value(measure.comparison) * static_cast<double>(measures.size()) < joint_level)
       joint.verdict = results::Verdict::disagrees;
   }
   joint.facts = group_facts(measures, joint.measures, points);

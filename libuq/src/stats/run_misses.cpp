@@ -1,6 +1,6 @@
-// Predictive checks (Box, 1980; docs/method.md) of the runs' sum of squares, and of its parts along polynomials
-// in the ranks of a covariate. Their tails lie further out than the simulated campaigns reach, so a p-value is
-// the larger of the campaigns' own share and that of Student's t fitted to them.
+// Predictive checks (Box, 1980; docs/method.md) of the runs' sum of squares, and of its parts along
+// polynomials in the ranks of a covariate. Their tails lie further out than the simulated campaigns reach, so
+// a p-value is the larger of the campaigns' own share and that of Student's t fitted to them.
 
 #include "stats/run_misses.hpp"
 
@@ -18,7 +18,7 @@ namespace {
 using Eigen::Index;
 
 double quantile_of_array(const Eigen::ArrayXd& values, double share) {
-  return quantile_of({values.data(), values.data() + values.size()}, share);
+  return quantile_of(as_span(values), share);
 }
 
 /// The mean of each column, without NaN.
@@ -98,7 +98,8 @@ double RunMisses::chance_variance(std::span<const Covariate> covariates) const {
   for (const Covariate& covariate : covariates) {
     const Eigen::MatrixXd functions = smooth_functions(covariate);
     const Eigen::ArrayXd followed = functions.transpose().lazyProduct(machines_).colwise().squaredNorm();
-    least = std::min(least, typical_variance(squares - followed, static_cast<double>(runs() - 1 - functions.cols())));
+    least = std::min(
+        least, typical_variance(squares - followed, static_cast<double>(runs() - 1 - functions.cols())));
   }
   return least;
 }
@@ -112,18 +113,20 @@ double RunMisses::spread_p_value() const {
   return std::max(share_from(sizes, seen), chance_above(seen - sizes.mean(), scale, independent_ - 1));
 }
 
-/// Orthonormal polynomials in the ranks of a covariate, from the first degree. They leave most of the runs free.
+/// Orthonormal polynomials in the ranks of a covariate, from the first degree. They leave most of the runs
+/// free.
 Eigen::MatrixXd RunMisses::smooth_functions(const Covariate& covariate) const {
   constexpr Index highest_degree = 6;
   const Eigen::ArrayXd values = covariate.values(used_);
-  const std::vector<double> sorted = sorted_values({values.data(), values.data() + values.size()});
+  const std::vector<double> sorted = sorted_values(as_span(values));
   Eigen::MatrixXd functions(runs(), 0);
   if (std::ssize(sorted) < runs() || !(sorted.back() - sorted.front() > 1e-9 * values.abs().maxCoeff()))
     return functions;
-  const Eigen::VectorXd ranks = centred(values.unaryExpr([&](double value) {
-                                  const auto [first, end] = std::ranges::equal_range(sorted, value);
-                                  return static_cast<double>((first - sorted.begin()) + (end - sorted.begin()));
-                                })).normalized();
+  const Eigen::VectorXd ranks =
+      centred(values.unaryExpr([&](double value) {
+        const auto [first, end] = std::ranges::equal_range(sorted, value);
+        return static_cast<double>((first - sorted.begin()) + (end - sorted.begin()));
+      })).normalized();
   for (Index degree = 1; degree <= std::min(highest_degree, (runs() - 1) / 3); ++degree) {
     Eigen::VectorXd next = degree == 1 ? ranks : ranks.cwiseProduct(functions.col(degree - 2)).normalized();
     next.array() -= next.mean();
@@ -136,12 +139,13 @@ Eigen::MatrixXd RunMisses::smooth_functions(const Covariate& covariate) const {
 }
 
 /// Whatever scatter is `left` beyond what the campaigns have counts as noise, also where it is uneven.
-double RunMisses::contrast_p_value(const Eigen::VectorXd& contrast, const Eigen::VectorXd& left, double freedom,
-                                   double expected_left, double allowance) const {
+double RunMisses::contrast_p_value(const Eigen::VectorXd& contrast, const Eigen::VectorXd& left,
+                                   double freedom, double expected_left, double allowance) const {
   const Eigen::ArrayXd simulated = (campaigns_.transpose() * contrast).array().abs();
   const double seen = std::abs(contrast.dot(bench_)) - allowance;
   const double scatter =
-      std::max(left.squaredNorm(), contrast.cwiseProduct(left).squaredNorm() * static_cast<double>(runs())) / freedom;
+      std::max(left.squaredNorm(), contrast.cwiseProduct(left).squaredNorm() * static_cast<double>(runs())) /
+      freedom;
   const double known = simulated.square().mean();
   const double variance = known + std::max(scatter - expected_left, 0.0);
   if (variance == 0) return seen > 0 ? 0 : 1;
@@ -162,7 +166,8 @@ RunMisses::Pattern RunMisses::pattern(std::span<const Covariate> covariates) con
     const Eigen::ArrayXd followed = functions.transpose().lazyProduct(campaigns_).colwise().squaredNorm();
     const double expected_left = typical_variance(squares - followed, freedom);
     // A covariate that is measured on a log shares that log's noise with the miss.
-    const double unsure = std::min(covariate.noise * std::sqrt(runs() - 1) / centred(covariate.values(used_)).norm(), 1.0);
+    const double unsure =
+        std::min(covariate.noise * std::sqrt(runs() - 1) / centred(covariate.values(used_)).norm(), 1.0);
     const double allowance = std::sqrt(runs()) * (allowance_ + unsure * std::sqrt(sensor_variance()));
     for (const auto& contrast : functions.colwise()) {
       ++tried;

@@ -1,6 +1,6 @@
 // A predictive check of one measure (Box, 1980; docs/method.md): whether 0 lies in the central 95 % of D, the
-// mean that a simulated campaign would have logged less the bench's. We withhold the verdict where Monte Carlo
-// error or failed runs could overturn it.
+// mean that a simulated campaign would have logged less the bench's. We withhold the verdict where Monte
+// Carlo error or failed runs could overturn it.
 
 #include "stats/verdict.hpp"
 
@@ -9,10 +9,10 @@
 #include <numeric>
 #include <utility>
 
-#include "stats/describe.hpp"
-#include "stats/shares.hpp"
 #include "stats/convolution.hpp"
+#include "stats/describe.hpp"
 #include "stats/run_misses.hpp"
+#include "stats/shares.hpp"
 
 namespace uq::stats {
 namespace {
@@ -28,11 +28,6 @@ constexpr double sure = 2;      // Standard errors of Monte Carlo that a decided
 constexpr Eigen::Index copies_for_a_shape = 64;
 constexpr Eigen::Index copies_for_a_tail = 256;
 
-template <typename Vector>
-std::span<const double> as_span(const Vector& values) {
-  return {values.data(), static_cast<std::size_t>(values.size())};
-}
-
 /// Each value of one set plus some of the other, so that both are used evenly.
 std::vector<double> sums_of(const std::vector<double>& machines, const std::vector<double>& errors) {
   constexpr std::size_t enough = 8192;
@@ -41,7 +36,8 @@ std::vector<double> sums_of(const std::vector<double>& machines, const std::vect
   const std::size_t each = std::min(few.size(), (enough + many.size() - 1) / many.size());
   std::vector<double> sums;
   for (std::size_t i = 0; i < many.size(); ++i) {
-    for (std::size_t k = 0; k < each; ++k) sums.push_back(many[i] + few[(i + k * few.size() / each) % few.size()]);
+    for (std::size_t k = 0; k < each; ++k)
+      sums.push_back(many[i] + few[(i + k * few.size() / each) % few.size()]);
   }
   return sorted_values(sums);
 }
@@ -76,15 +72,16 @@ bool end_could_move(const Comparison& comparison, const std::vector<double>& sor
 
 /// The verdict from the smaller side of D, if neither other draws nor the failed machines could turn it over.
 /// `sorted` is worth `count` independent draws.
-void decide(Comparison& comparison, const Convolution::Side& side, const std::vector<double>& sorted, double count,
-            double failed_share) {
+void decide(Comparison& comparison, const Convolution::Side& side, const std::vector<double>& sorted,
+            double count, double failed_share) {
   const bool holds_zero = side.share >= tail;
   const double variance = sorted.size() < 2 ? tail : std::min(side.variance, holds_zero ? tail : 1);
   const double gap = std::abs(side.share - tail);
   const double least = side.share * (1 - failed_share);
   if (holds_zero ? least < tail : least + failed_share >= tail) {
     comparison.ground = Ground::failures;
-  } else if (gap < sure * std::sqrt(variance / count) || (!holds_zero && end_could_move(comparison, sorted, count))) {
+  } else if (gap < sure * std::sqrt(variance / count) ||
+             (!holds_zero && end_could_move(comparison, sorted, count))) {
     comparison.ground = Ground::monte_carlo;
     const double needed = std::max({4 * sure * sure * variance / (gap * gap), 4 * count, 1000.0});
     comparison.machines_needed = needed <= 1e7 ? static_cast<std::uint64_t>(needed) : 0;
@@ -137,7 +134,8 @@ void Campaigns::add_machine(std::span<const double> model, std::span<const doubl
   constexpr std::size_t most_by_run = 1 << 21;
   constexpr std::size_t fewest_by_run = 16;
   const std::size_t kept = by_run_.size();
-  const bool keeps = kept / bench.size() < std::clamp(most_by_run / bench.size(), fewest_by_run, enough_scatters);
+  const bool keeps =
+      kept / bench.size() < std::clamp(most_by_run / bench.size(), fewest_by_run, enough_scatters);
   if (keeps) by_run_.resize(kept + bench.size(), results::undefined);
 
   // A machine that was run fewer times than the bench goes through its runs again.
@@ -188,7 +186,8 @@ Eigen::ArrayXd Campaigns::campaign_means(const Eigen::ArrayXXd& errors) const {
 }
 
 Campaigns::Scatter Campaigns::check_runs(Comparison& comparison, const Allowances& allowances,
-                                         const SensorErrors& sensor, std::vector<Covariate> covariates) const {
+                                         const SensorErrors& sensor,
+                                         std::vector<Covariate> covariates) const {
   constexpr double suspicious = 0.02;
   constexpr double beyond_doubt = 1e-4;
   // The median machine, so that a rare machine with a wild run does not hide the bench's noise.
@@ -202,7 +201,8 @@ Campaigns::Scatter Campaigns::check_runs(Comparison& comparison, const Allowance
   if (misses.runs() < 2) return {};
   const auto count = static_cast<double>(misses.runs());
   // A machine that goes through its runs again shows too little scatter.
-  const bool comparable = sensor.noise_known && (std::cmp_greater_equal(runs_, bench_.size()) || !allowances.runs_random);
+  const bool comparable =
+      sensor.noise_known && (std::cmp_greater_equal(runs_, bench_.size()) || !allowances.runs_random);
   if (comparable) {
     comparison.spread_p_value = misses.spread_p_value();
     comparison.allowed_scatter = std::sqrt(misses.expected_variance());
@@ -268,41 +268,46 @@ void Campaigns::check_mean(Judgement& judgement, const Allowances& allowances, c
   const double above = allowances.numerical + allowances.above;
   add_intervals(comparison, convolution, below, above);
   const double reach = 1 / std::sqrt(count);
-  comparison.offset_error = std::hypot((quantile_of(machines, 0.5 + reach) - quantile_of(machines, 0.5 - reach)) / 4,
-                                       error_of_a_median * std::sqrt(of_sensor / copies));
+  comparison.offset_error =
+      std::hypot((quantile_of(machines, 0.5 + reach) - quantile_of(machines, 0.5 - reach)) / 4,
+                 error_of_a_median * std::sqrt(of_sensor / copies));
 
   // What each source of Monte Carlo error is worth, as one over a number of independent draws.
   const double sensor_part = drawn ? of_sensor / (of_sensor + of_machines) : 0;
   const double from_sensor = sensor_part / copies;
   const double from_machines = allowances.random ? (1 - sensor_part) / count : 0;
-  const Convolution::Side smaller =
-      std::ranges::min(convolution.beyond(below, 1), convolution.beyond(-above, -1), {}, &Convolution::Side::share);
+  const Convolution::Side smaller = std::ranges::min(
+      convolution.beyond(below, 1), convolution.beyond(-above, -1), {}, &Convolution::Side::share);
   comparison.p_value = std::min(1.0, 2 * smaller.share);
   decide(comparison, smaller, sorted, 1 / (from_sensor + from_machines), failed / (failed + count));
   const bool close = comparison.ground == Ground::monte_carlo;
   if (close && 2 * count < finished) comparison.ground = Ground::few_runs;
   if (from_sensor > from_machines) comparison.machines_needed = 0;
-  comparison.machines_needed =
-      static_cast<std::uint64_t>(static_cast<double>(comparison.machines_needed) * (failed + finished) / count);
+  comparison.machines_needed = static_cast<std::uint64_t>(static_cast<double>(comparison.machines_needed) *
+                                                          (failed + finished) / count);
 
   // Enough copies that their error in the ends of the interval is a small part of its width.
   const double middle = (quantile_of(machines, 0.84) - quantile_of(machines, 0.16)) / 2;
-  const double part = of_sensor / (of_sensor + middle * middle + scatter.variance + std::pow(below + above, 2));
+  const double part =
+      of_sensor / (of_sensor + middle * middle + scatter.variance + std::pow(below + above, 2));
   constexpr double copies_a_part = 400;
   double wanted = of_sensor > 0 ? std::min<double>(copies_a_part * part, copies_for_a_tail) : 0;
   constexpr double fewest_with_a_value = 4;
   if (sensor.copies() > 0) wanted = std::max(wanted, fewest_with_a_value);
   if (close && 3 * from_sensor > from_machines) wanted = 2 * copies;
-  judgement.copies_needed = static_cast<Eigen::Index>(std::ceil(wanted * static_cast<double>(sensor.copies()) / copies));
+  judgement.copies_needed =
+      static_cast<Eigen::Index>(std::ceil(wanted * static_cast<double>(sensor.copies()) / copies));
 
-  const bool noise_shown = sensor.noise_known ? sensor.copies() == 0 || errors.size() > 1 : (compared_ > 0).count() > 1;
+  const bool noise_shown =
+      sensor.noise_known ? sensor.copies() == 0 || errors.size() > 1 : (compared_ > 0).count() > 1;
   if (comparison.verdict == Verdict::disagrees && !noise_shown) {
     comparison.verdict = Verdict::undecided;
     comparison.ground = sensor.noise_known ? Ground::few_runs : Ground::noise;
   }
 }
 
-void Campaigns::check_absence(Comparison& comparison, const Allowances& allowances, const SensorErrors& sensor) const {
+void Campaigns::check_absence(Comparison& comparison, const Allowances& allowances,
+                              const SensorErrors& sensor) const {
   const auto machines = static_cast<double>(differences_.size());
   const double finished = machines - static_cast<double>(failed_);
   if (finished == 0) return;
@@ -321,7 +326,8 @@ void Campaigns::check_absence(Comparison& comparison, const Allowances& allowanc
     comparison.absence_p_value = std::max(comparison.absence_p_value, two_sided(by_absences, seen));
   }
   // Machines that are like the bench in this, counting every failed one as such.
-  const auto alike = static_cast<std::uint64_t>(std::round(comparison.absence_p_value / 2 * finished)) + failed_;
+  const auto alike =
+      static_cast<std::uint64_t>(std::round(comparison.absence_p_value / 2 * finished)) + failed_;
   if (comparison.absence_p_value >= 2 * tail || static_cast<double>(alike) >= tail * machines) return;
   if (!allowances.random || share(alike, differences_.size(), 2 * tail).high < tail) {
     if (comparison.verdict != Verdict::disagrees) comparison.ground = Ground::absence;
@@ -340,10 +346,13 @@ Campaigns::Judgement Campaigns::judge(const Allowances& allowances, const Sensor
   const Scatter scatter = check_runs(comparison, allowances, sensor, std::move(settings));
   check_mean(judgement, allowances, sensor, scatter);
   check_absence(comparison, allowances, sensor);
-  if (scatter.wants_copies) judgement.copies_needed = std::max(judgement.copies_needed, std::min(2 * sensor.copies(), copies_for_a_tail));
+  if (scatter.wants_copies)
+    judgement.copies_needed =
+        std::max(judgement.copies_needed, std::min(2 * sensor.copies(), copies_for_a_tail));
 
   // Any failed machine may have been like the bench.
-  const double level = results::run_check_level - static_cast<double>(failed_) / static_cast<double>(differences_.size());
+  const double level =
+      results::run_check_level - static_cast<double>(failed_) / static_cast<double>(differences_.size());
   const bool by_pattern = comparison.pattern_p_value < level;
   if (comparison.verdict != Verdict::disagrees && (by_pattern || comparison.spread_p_value < level)) {
     comparison.verdict = Verdict::disagrees;

@@ -1,6 +1,4 @@
-// The spectrum of a sensor's noise, by wavelet variances (Percival, 1995; docs/method.md). From the fastest
-// octave down, one counts as noise if the model's own machines do not leave as much, and it either grows no
-// faster than a random walk or is steady along the log. Octaves that do not differ are pooled.
+// A sensor's noise from the wavelet variances of what the model leaves of its logs (Percival, 1995).
 
 #include "stats/noise/estimate.hpp"
 
@@ -10,37 +8,19 @@
 
 #include "stats/describe.hpp"
 #include "stats/noise/rounding.hpp"
+#include "stats/noise/spectrum.hpp"
 
 namespace uq::stats {
 namespace {
 
-using Band = Noise::Band;
-
-/// An octave of all the logs.
-struct Octave {
-  Band band;
-  double misfit = 0;
-  bool steady = false;
-};
-
-double median(const Eigen::ArrayXd& values) { return quantile_of({values.data(), values.data() + values.size()}, 0.5); }
-
-Band pooled(const Band& a, const Band& b) {
-  const double freedom = a.freedom + b.freedom;
-  return {(a.variance * a.freedom + b.variance * b.freedom) / freedom, freedom, a.octaves + b.octaves};
-}
-
-/// By how many standard errors a variance exceeds another (Wilson and Hilferty).
-double excess(const Band& band, const Band& other) {
-  const double spread = 2.0 / 9 * (1 / band.freedom + 1 / other.freedom);
-  return (std::cbrt(band.variance / other.variance) - 1 + 2 / (9 * band.freedom)) / std::sqrt(spread);
-}
+double median(const Eigen::ArrayXd& values) { return quantile_of(as_span(values), 0.5); }
 
 /// Divides each log by its own size, where that plainly differs from the others'. The variances, relative.
 std::vector<double> level_logs(std::vector<NoiseEvidence>& logs) {
   std::vector<double> scales(logs.size(), std::nan(""));
   for (std::size_t i = 0; i < logs.size(); ++i) {
-    if (!logs[i].octaves.empty()) scales[i] = trimmed_variance(logs[i].octaves[0].values, logs[i].rounding.step);
+    if (!logs[i].octaves.empty())
+      scales[i] = trimmed_variance(logs[i].octaves[0].values, logs[i].rounding.step);
   }
   const double usual = quantile_of(scales, 0.5);
   for (std::size_t i = 0; i < logs.size(); ++i) {
@@ -52,13 +32,15 @@ std::vector<double> level_logs(std::vector<NoiseEvidence>& logs) {
       octave.values /= std::sqrt(scale);
       octave.misfit /= scale;
     }
+    for (Moments& stretch : logs[i].stretches)
+      stretch = {stretch.second / scale, stretch.fourth / (scale * scale)};
   }
   return scales;
 }
 
 /// One member of a given octave in every log that has it, end to end.
-Eigen::ArrayXd gathered(const std::vector<NoiseEvidence>& logs, std::size_t octave, Eigen::ArrayXd Residue::* member,
-                        Eigen::Index in_multiples_of = 1) {
+Eigen::ArrayXd gathered(const std::vector<NoiseEvidence>& logs, std::size_t octave,
+                        Eigen::ArrayXd Residue::* member, Eigen::Index in_multiples_of = 1) {
   std::vector<double> all;
   for (const NoiseEvidence& log : logs) {
     if (octave >= log.octaves.size()) continue;
@@ -68,8 +50,8 @@ Eigen::ArrayXd gathered(const std::vector<NoiseEvidence>& logs, std::size_t octa
   return Eigen::Map<const Eigen::ArrayXd>(all.data(), std::ssize(all));
 }
 
-/// The profile that makes the fastest octave most even, if any does so clearly. Its mean is 1. Medians keep the
-/// few blocks that hold a jump from choosing it.
+/// The profile that makes the fastest octave most even, if any does so clearly. Its mean is 1. Medians keep
+/// the few blocks that hold a jump from choosing it.
 Noise::Profile find_profile(const std::vector<NoiseEvidence>& logs) {
   constexpr Eigen::Index width = 4;
   constexpr Eigen::Index enough_blocks = 512;
@@ -106,104 +88,50 @@ Noise::Profile find_profile(const std::vector<NoiseEvidence>& logs) {
 }
 
 std::vector<Octave> pooled_octaves(const std::vector<NoiseEvidence>& logs, const Noise::Profile& profile) {
-  constexpr double fewest_in_the_slowest = 10;
   std::vector<Octave> octaves;
   for (std::size_t i = 0;; ++i) {
-    Octave octave{.band = {.freedom = 0}};
+    Octave octave;
     double steady = 0;
     double step = 0;
     for (const NoiseEvidence& log : logs) {
       if (i >= log.octaves.size()) continue;
       const Residue& own = log.octaves[i];
-      octave.band.freedom += own.freedom;
+      octave.freedom += own.freedom;
       octave.misfit += own.freedom * own.misfit;
       steady += own.steady ? own.freedom : 0;
       step = std::max(step, log.rounding.step);
     }
-    if (octave.band.freedom == 0) break;
+    if (octave.freedom == 0) break;
     const Eigen::ArrayXd expected = profile.even + profile.size * gathered(logs, i, &Residue::size) +
                                     profile.slope * gathered(logs, i, &Residue::slope);
-    octave.band.variance = trimmed_variance(gathered(logs, i, &Residue::values) / expected.sqrt(), step);
-    octave.misfit /= octave.band.freedom;
-    octave.steady = 2 * steady > octave.band.freedom;
+    octave.variance = trimmed_variance(gathered(logs, i, &Residue::values) / expected.sqrt(), step);
+    octave.misfit /= octave.freedom;
+    octave.steady = 2 * steady > octave.freedom;
     octaves.push_back(octave);
-  }
-  while (octaves.size() > 2 && octaves.back().band.freedom < fewest_in_the_slowest) {
-    const Octave last = octaves.back();
-    octaves.pop_back();
-    Octave& before = octaves.back();
-    before.misfit = pooled({before.misfit, before.band.freedom}, {last.misfit, last.band.freedom}).variance;
-    before.band = pooled(before.band, last.band);
   }
   return octaves;
 }
 
-/// Whether an octave, alone or with those below it, differs from the band above.
-bool opens_a_band(std::span<const Octave> rest, const Band& above, bool rising, double steepest) {
-  constexpr double worth_a_band = 1.25;
-  const double ratio = rest[0].band.variance / above.variance;
-  if (ratio < 1 / worth_a_band) return excess(rest[0].band, above) < -3.5;
-  if (!(ratio > worth_a_band)) return false;
-  Band all = rest[0].band;
-  for (std::size_t i = 1; i < rest.size() && rest[i].band.variance < steepest * all.variance; ++i)
-    all = pooled(all, rest[i].band);
-  return std::max(excess(rest[0].band, above), excess(all, above)) > (rising ? 1 : 3);
-}
-
-/// The more its last two octaves grew as a random walk does, sixteenfold, the likelier it is to go on.
-double chance_of_growth(std::span<const Octave> seen) {
-  if (seen.size() < 3) return 0;
-  const double growth = seen.back().band.variance / seen[seen.size() - 3].band.variance;
-  return std::clamp((growth - 4) / 20, 0.0, 0.6);
-}
-
-void find_bands(Noise& noise, const std::vector<Octave>& octaves) {
-  constexpr double steepest = 6;  // A random walk grows fourfold an octave.
-  constexpr std::size_t unseen_octaves = 4;
-  std::vector<Band>& bands = noise.bands = {octaves[0].band};
-  int rises = 0;
-  bool past_signal = false;
-  for (std::size_t i = 1; i < octaves.size(); ++i) {
-    const auto& [band, misfit, steady] = octaves[i];
-    const Band above = bands.back();
-    const double slack = rises > 0 ? std::exp(2 * std::sqrt(2 / band.freedom)) * band.octaves : 1;
-    const bool hidden = band.variance < 3 * misfit && misfit > above.variance / 2;
-    if (hidden || (band.variance > steepest * slack * above.variance && (past_signal || !steady))) {
-      if (rises > 1) {
-        noise.chance_of_growth = chance_of_growth(std::span(octaves).first(i));
-        for (; i < octaves.size(); ++i) noise.ceilings.push_back(octaves[i].band.variance);
-        return;
-      }
-      bands.back().octaves += band.octaves;
-      rises = 0;
-      past_signal = true;
-    } else if (opens_a_band(std::span(octaves).subspan(i), above, rises > 0, steepest)) {
-      rises = band.variance > 2 * above.variance ? rises + 1 : 0;
-      bands.push_back(band);
-    } else {
-      rises = 0;
-      bands.back() = pooled(above, band);
-    }
-  }
-  if (past_signal || bands.size() == 1) return;
-  noise.chance_of_growth = chance_of_growth(octaves);
-  noise.ceilings.assign(unseen_octaves, std::numeric_limits<double>::infinity());
-}
-
-/// Leaves what the sensor adds before it rounds. `misfit` is what the model and the rounding alone leave in the
-/// fastest octave.
-void take_out_rounding(Noise& noise, double misfit) {
-  Band& fastest = noise.bands[0];
-  const double total = fastest.variance;
+/// Leaves what the sensor adds before it rounds, and what the model does not have of its own.
+void take_out_rounding(Noise& noise, const Octave& fastest) {
+  const double total = noise.scale * quantile_of(as_span(noise.spectra->row(0).eval()), 0.5);
+  const double misfit = noise.scale * fastest.misfit;
   const double step = noise.rounding.step;
   // Noise of a third of a count makes the rounding's error white (Sheppard). Less only makes the last count
   // flicker, in proportion to its sd.
   constexpr double dithered = 0.17;
   double own = total - std::max(misfit, step * step / 12);
-  if (total < dithered * step * step) own = std::min(total - misfit, std::numbers::pi * std::pow(total / step, 2));
+  if (total < dithered * step * step)
+    own = std::min(total - misfit, std::numbers::pi * std::pow(total / step, 2));
   if (total < misfit * (1 + 4 / std::sqrt(fastest.freedom))) own = 0;
-  for (Band& band : noise.bands) band.variance = std::max(band.variance - (total - own), 0.0);
-  if (own > 0 && misfit < total) fastest.freedom = std::max(fastest.freedom * std::pow(1 - misfit / total, 2), 1.0);
+  // If little is left, what is taken off would leave more of the spectra's own scatter than of the noise.
+  if (2 * own < total && noise.spectra->maxCoeff() < 2 * noise.spectra->minCoeff()) {
+    noise.scale *= std::max(own, 0.0) / total;
+  } else {
+    noise.less = total - own;
+  }
+  if (own > 0) noise.freedom = std::max(noise.freedom * std::pow(1 - misfit / total, 2), 1.0);
+  if (10 * step * step > 12 * total) noise.tails = {};
 }
 
 }  // namespace
@@ -216,6 +144,7 @@ NoiseEvidence noise_evidence(std::span<const double> times, std::vector<double> 
   explanations.twins = explanations.twins.unaryExpr(evidence.rounding);
   evidence.silent_at_rest = blank_rests(logged, evidence.rounding.step);
   evidence.octaves = residues(times, logged, explanations, evidence.rounding.step);
+  evidence.stretches = local_moments(times, logged, machines);
   return evidence;
 }
 
@@ -223,20 +152,24 @@ std::vector<Noise> estimate_noise(std::vector<NoiseEvidence> logs) {
   const std::vector<double> scales = level_logs(logs);
   Noise shared{.profile = find_profile(logs)};
   const std::vector<Octave> octaves = pooled_octaves(logs, shared.profile);
-  if (!octaves.empty()) find_bands(shared, octaves);
+  if (!octaves.empty())
+    shared.spectra = std::make_shared<const Eigen::ArrayXXd>(likely_spectra(octaves, shared.freedom));
+  if (shared.is_known() && shared.profile.even == 1 && !shared.is_coloured()) {
+    std::vector<Moments> stretches;
+    for (const NoiseEvidence& log : logs)
+      stretches.insert(stretches.end(), log.stretches.begin(), log.stretches.end());
+    shared.tails = tails_of(stretches, shared.octaves()[0]);
+  }
   std::vector<Noise> each(logs.size(), shared);
   for (std::size_t i = 0; i < logs.size(); ++i) {
     Noise& noise = each[i];
     noise.rounding = logs[i].rounding;
     noise.silent_at_rest = logs[i].silent_at_rest;
-    if (noise.silent_at_rest && logs[i].octaves.empty()) noise.bands = {{}};
-    if (octaves.empty()) continue;
-    for (Band& band : noise.bands) {
-      band.variance *= scales[i];
-      if (scales[i] != 1) band.freedom = std::min(band.freedom, logs[i].octaves[0].freedom);
-    }
-    for (double& ceiling : noise.ceilings) ceiling *= scales[i];
-    take_out_rounding(noise, octaves[0].misfit * scales[i]);
+    if (noise.silent_at_rest && logs[i].octaves.empty()) noise = Noise::of_variance(0);
+    if (noise.is_silent()) continue;
+    noise.scale = scales[i];
+    if (scales[i] != 1) noise.freedom = std::min(noise.freedom, logs[i].octaves[0].freedom);
+    take_out_rounding(noise, octaves[0]);
   }
   return each;
 }

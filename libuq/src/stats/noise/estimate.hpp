@@ -5,12 +5,14 @@
 
 #include "stats/noise/noise.hpp"
 #include "stats/noise/residue.hpp"
+#include "stats/noise/tails.hpp"
 
 namespace uq::stats {
 
 /// What one log shows of a channel's sensor.
 struct NoiseEvidence {
   std::vector<Residue> octaves;
+  std::vector<Moments> stretches;
   Rounding rounding;
   bool silent_at_rest = false;
 };

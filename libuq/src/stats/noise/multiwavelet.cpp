@@ -127,6 +127,11 @@ std::vector<Details> multiwavelet_details(std::span<const double> times, const E
   for (const double time : times) level.stretches.push_back({time, time});
   for (Index a_time = 2 * Details::a_block; level.stretches.size() > 1; a_time = 2)
     level = coarser(level, a_time, octaves.emplace_back());
+  if (octaves.size() > 1) {
+    const Stretch& whole = level.stretches[0];
+    octaves.push_back({level.series.bottomRows(terms - 1), Eigen::ArrayXd::Constant(terms - 1, whole.size),
+                       Eigen::ArrayXd::Constant(terms - 1, whole.slope)});
+  }
   return octaves;
 }
 

@@ -15,8 +15,9 @@ struct Details {
   Eigen::ArrayXd slope;
 };
 
-/// The octaves of the columns of `series`, fastest first. None has anything of a cubic in `times`, however
-/// uneven they are. Under seven samples only lower degrees are taken out, and under three there is no octave.
+/// The octaves of the columns of `series`, fastest first. From sixteen samples on, the last is their best
+/// cubic in `times`, less its mean. No other has anything of a cubic, however uneven the times. Under seven
+/// samples only lower degrees are taken out, and under three there is no octave.
 std::vector<Details> multiwavelet_details(std::span<const double> times, const Eigen::MatrixXd& series);
 
 }  // namespace uq::stats

@@ -1,5 +1,5 @@
 // Coloured noise is made in the frequency domain, over at least twice the log's length so that its ends are
-// not joined. Each band's variance is drawn from its scaled inverse chi-squared posterior.
+// not joined. Its size is drawn from the scaled inverse chi-squared posterior.
 
 #include "stats/noise/noise.hpp"
 
@@ -8,39 +8,51 @@
 #include <bit>
 #include <cmath>
 #include <complex>
+#include <functional>
 #include <numbers>
 #include <random>
 #include <unsupported/Eigen/FFT>
+#include <vector>
+
+#include "stats/describe.hpp"
 
 namespace uq::stats {
 namespace {
 
-/// The variance of each octave, fastest first.
-std::vector<double> drawn_octaves(const Noise& noise, sampling::Stream& stream) {
-  constexpr double growth = 4;  // That of a random walk.
-  std::vector<double> octaves;
-  for (const Noise::Band& band : noise.bands) {
-    const double chance =
-        std::isinf(band.freedom) ? 1 : band.freedom / std::chi_squared_distribution(band.freedom)(stream);
-    octaves.insert(octaves.end(), band.octaves, band.variance * chance);
-  }
-  for (const double ceiling : noise.ceilings) {
-    if (stream.uniform() > noise.chance_of_growth) break;
-    octaves.push_back(std::min(growth * octaves.back(), ceiling));
-  }
-  return octaves;
+Eigen::ArrayXd in_this_log(const Noise& noise, const Eigen::ArrayXd& octaves) {
+  return (noise.scale * octaves - noise.less).max(noise.least);
 }
 
-std::vector<double> coloured(const std::vector<double>& octaves, std::size_t samples, const sampling::Key& key,
+/// Of variance 1. Short tails come from adding a uniform draw, and long ones from a lognormal scale.
+std::vector<double> white(double kurtosis, std::size_t samples, const sampling::Key& key,
+                          std::uint64_t lane) {
+  constexpr double of_uniform = -1.2;
+  std::vector<double> values(kurtosis == 0 ? samples : 2 * samples);
+  key.normals(lane, 0, values);
+  const double uniform =
+      std::sqrt(std::clamp(kurtosis / of_uniform, 0.0, 1.0));  // Its share of the variance.
+  const double spread = std::sqrt(std::log1p(std::max(kurtosis, 0.0) / 3) / 4);
+  for (std::size_t i = 0; i + samples < values.size(); ++i) {
+    const double other = values[i + samples];
+    values[i] = kurtosis > 0 ? values[i] * std::exp(spread * (other - spread))
+                             : std::sqrt(1 - uniform) * values[i] +
+                                   std::sqrt(3 * uniform) * std::erf(other / std::numbers::sqrt2);
+  }
+  values.resize(samples);
+  return values;
+}
+
+std::vector<double> coloured(const Eigen::ArrayXd& octaves, std::size_t samples, const sampling::Key& key,
                              std::uint64_t lane) {
   const std::size_t half = std::bit_ceil(std::max<std::size_t>(samples, 2));
   std::vector<double> values(2 * half + 2);
   key.normals(lane, 0, values);
   std::vector<std::complex<double>> spectrum(half + 1);
-  std::size_t octave = 0;
+  Eigen::Index octave = 0;
   for (std::size_t end = half; end > 0; end /= 2, ++octave) {
     const double size = std::sqrt(octaves[std::min(octave, octaves.size() - 1)] * static_cast<double>(half));
-    for (std::size_t k = end / 2 + 1; k <= end; ++k) spectrum[k] = {size * values[2 * k], size * values[2 * k + 1]};
+    for (std::size_t k = end / 2 + 1; k <= end; ++k)
+      spectrum[k] = {size * values[2 * k], size * values[2 * k + 1]};
     if (end == 1) spectrum[0] = std::numbers::sqrt2 * size * values[0];
   }
   spectrum[half] = std::numbers::sqrt2 * spectrum[half].real();
@@ -52,16 +64,24 @@ std::vector<double> coloured(const std::vector<double>& octaves, std::size_t sam
 
 std::vector<double> errors_of(const Noise& noise, std::span<const double> times, std::size_t samples,
                               const sampling::Key& key, std::uint64_t lane, sampling::Stream& stream) {
-  const std::vector<double> octaves = drawn_octaves(noise, stream);
-  if (noise.bands.size() > 1) return coloured(octaves, samples, key, lane);
-  std::vector<double> errors(samples);
-  key.normals(lane, 0, errors);
+  Eigen::ArrayXd octaves =
+      in_this_log(noise, noise.spectra->col(static_cast<Eigen::Index>(stream.below(noise.spectra->cols()))));
+  if (std::isfinite(noise.freedom))
+    octaves *= noise.freedom / std::chi_squared_distribution(noise.freedom)(stream);
+  const double floor = octaves.minCoeff();
+  const bool even = octaves.maxCoeff() == floor;
+  if (!even && noise.tails.kurtosis == 0) return coloured(octaves, samples, key, lane);
+  std::vector<double> errors =
+      white(noise.tails.kurtosis + noise.tails.error * stream.normal(), samples, key, lane);
   for (std::size_t i = 1; i < times.size() && noise.correlation_time > 0; ++i) {
     const double kept = std::exp((times[i - 1] - times[i]) / noise.correlation_time);
     errors[i] = kept * errors[i - 1] + std::sqrt(1 - kept * kept) * errors[i];
   }
-  const double sd = std::sqrt(octaves[0]);
+  const double sd = std::sqrt(floor);
   for (double& error : errors) error *= sd;
+  if (!even)
+    std::ranges::transform(errors, coloured(octaves - floor, samples, key, ~lane), errors.begin(),
+                           std::plus{});
   return errors;
 }
 
@@ -85,19 +105,27 @@ double Rounding::operator()(double value) const {
   return step > 0 ? origin + step * std::nearbyint((value - origin) / step) : value;
 }
 
+Noise Noise::of_variance(double variance) {
+  return {.spectra = std::make_shared<const Eigen::ArrayXXd>(Eigen::ArrayXXd::Constant(1, 1, variance))};
+}
+
+Eigen::ArrayXd Noise::octaves() const {
+  Eigen::ArrayXd medians(spectra->rows());
+  for (Eigen::Index i = 0; i < medians.size(); ++i)
+    medians[i] = quantile_of(as_span(spectra->row(i).eval()), 0.5);
+  return in_this_log(*this, medians);
+}
+
 bool Noise::is_coloured() const {
   constexpr double plain = 2;
-  return correlation_time > 0 || (is_known() && bands.back().variance > plain * bands.front().variance);
+  return correlation_time > 0 || (is_known() && octaves().maxCoeff() > plain * octaves()[0]);
 }
 
 double Noise::sd() const {
-  double variance = 0;
-  double width = 1;
-  for (const Band& band : bands) {
-    const double left = &band == &bands.back() ? 0 : std::ldexp(width, -band.octaves);
-    variance += (width - left) * band.variance;
-    width = left;
-  }
+  if (!is_known()) return std::nan("");
+  const Eigen::ArrayXd variances = octaves();
+  double variance = variances[variances.size() - 1];
+  for (const double faster : variances.reverse()) variance = (variance + faster) / 2;
   return std::sqrt(variance);
 }
 
@@ -106,7 +134,7 @@ void Noise::corrupt(std::span<double> signal, std::span<const double> times, con
   const std::uint64_t lane = copy << 32U;
   sampling::Stream stream(key, lane);
   const std::array chances{stream.uniform(), stream.uniform()};
-  if (sd() > 0) {
+  if (!is_silent()) {
     std::vector<double> errors = errors_of(*this, times, signal.size(), key, lane + 1 + run, stream);
     shape(errors, signal, *this);
     for (std::size_t i = 0; i < signal.size(); ++i) signal[i] += errors[i];

@@ -1,8 +1,9 @@
 #pragma once
 
+#include <Eigen/Core>
 #include <limits>
+#include <memory>
 #include <span>
-#include <vector>
 
 #include "sampling/random.hpp"
 
@@ -18,12 +19,6 @@ struct Rounding {
 
 /// What a sensor does to a signal in one log, and how well that is known.
 struct Noise {
-  /// Octaves in which the noise is as strong as white noise of this variance.
-  struct Band {
-    double variance = 0;
-    double freedom = std::numeric_limits<double>::infinity();
-    int octaves = 1;
-  };
   /// The variance at a sample is in proportion to the sum of these: the second goes with the square of the
   /// signal, and the third with that of its change from sample to sample, as where stamps jitter.
   struct Profile {
@@ -32,22 +27,41 @@ struct Noise {
     double slope = 0;
   };
 
-  std::vector<Band> bands;  // Fastest first. The last reaches down to no frequency. None: it is not known.
-  /// If it still grew where the log ceased to show it: the most that each slower octave can have.
-  std::vector<double> ceilings;
-  double chance_of_growth = 0;  // From one of those to the next.
-  double correlation_time = 0;  // Makes one band a first-order Gauss-Markov process.
+  /// The excess kurtosis of white noise, and its standard error.
+  struct Tails {
+    double kurtosis = 0;
+    double error = 0;
+  };
+
+  /// White, with a variance that is known.
+  static Noise of_variance(double variance);
+
+  /// As `likely_spectra` gives them. Null: the noise is not known.
+  std::shared_ptr<const Eigen::ArrayXXd> spectra;
+  double freedom = std::numeric_limits<double>::infinity();
+  // In this log, each of their variances is multiplied by `scale` and has `less` taken off, down to `least`.
+  double scale = 1;
+  double less = 0;
+  double least = 0;
+  double correlation_time = 0;  // Makes white noise a first-order Gauss-Markov process.
+  Tails tails;
   Profile profile;
   Rounding rounding;
   bool silent_at_rest = false;  // A signal that stands still is read without noise.
 
-  [[nodiscard]] bool is_known() const { return !bands.empty(); }
+  [[nodiscard]] bool is_known() const { return spectra != nullptr; }
+  /// The median variance in each octave.
+  [[nodiscard]] Eigen::ArrayXd octaves() const;
+  /// Whether it adds nothing, so far as is known.
+  [[nodiscard]] bool is_silent() const {
+    return !is_known() || (scale * spectra->maxCoeff() <= less && least == 0);
+  }
   [[nodiscard]] bool is_coloured() const;
   /// Without the rounding.
   [[nodiscard]] double sd() const;
 
-  /// Turns a signal into one of the logs that it could have given. What is uncertain about the sensor is drawn
-  /// too, once for all the runs of a `copy`.
+  /// Turns a signal into one of the logs that it could have given. What is uncertain about the sensor is
+  /// drawn too, once for all the runs of a `copy`.
   void corrupt(std::span<double> signal, std::span<const double> times, const sampling::Key& key,
                std::uint64_t copy, std::uint32_t run) const;
 };

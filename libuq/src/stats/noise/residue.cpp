@@ -18,7 +18,7 @@ using Eigen::Index;
 /// Forward selection. The first column of `candidates` is the expected series, and the next `variations` are
 /// how machines differ from it. One of those that could stand out of the noise goes in without a test.
 void regress(Residue& left, Eigen::MatrixXd candidates, Index variations) {
-  constexpr double significant = 11;  // Twice a log-likelihood ratio: about one in a thousand.
+  constexpr double significant = 11;   // Twice a log-likelihood ratio: about one in a thousand.
   constexpr double furthest_rig = 36;  // In variances of the machines.
   Eigen::VectorXd y = left.values;
   if ((y - candidates.col(0)).squaredNorm() < y.squaredNorm()) y -= candidates.col(0);
@@ -26,7 +26,8 @@ void regress(Residue& left, Eigen::MatrixXd candidates, Index variations) {
   for (; left.freedom > 1; --left.freedom) {
     const Eigen::ArrayXd norms = candidates.colwise().squaredNorm();
     const Eigen::ArrayXd usable = (norms > rounding).select(norms, 0);
-    const Eigen::ArrayXd gains = (usable > 0).select((candidates.transpose() * y).array().square() / norms, 0);
+    const Eigen::ArrayXd gains =
+        (usable > 0).select((candidates.transpose() * y).array().square() / norms, 0);
     const double squares = y.squaredNorm();
     Index best = 0;
     if (!(squares - gains.maxCoeff(&best) < squares * std::exp(-significant / (left.freedom - 1)))) {
@@ -53,10 +54,9 @@ bool take_out_tones(Residue& left) {
   };
   const Eigen::MatrixXd before = blocks(0);
   const Eigen::MatrixXd after = blocks(1);
-  const Eigen::Matrix4d rule =
-      Eigen::Matrix4d(before.transpose().lazyProduct(before))
-          .completeOrthogonalDecomposition()
-          .solve(Eigen::Matrix4d(before.transpose().lazyProduct(after)));
+  const Eigen::Matrix4d rule = Eigen::Matrix4d(before.transpose().lazyProduct(before))
+                                   .completeOrthogonalDecomposition()
+                                   .solve(Eigen::Matrix4d(before.transpose().lazyProduct(after)));
   const Eigen::MatrixXd surprise =
       (after - before.lazyProduct(rule)).transpose() * std::sqrt(static_cast<double>(after.size()) / freedom);
   if (!(surprise.squaredNorm() < after.squaredNorm() * std::min(0.5, std::exp(-significant / freedom))))
@@ -80,7 +80,8 @@ bool keeps_its_size(const Eigen::ArrayXd& values) {
   return squares.minCoeff() > least * squares.mean() && trimmed_variance(values) > 0.8 * squares.mean();
 }
 
-Residue residue_of(const Details& details, Index series, Index first_candidate, Index variations, double step) {
+Residue residue_of(const Details& details, Index series, Index first_candidate, Index variations,
+                   double step) {
   const Residue whole{details.values.col(series), details.size, details.slope,
                       static_cast<double>(details.values.rows())};
   Residue left = whole;
@@ -127,7 +128,7 @@ double trimmed_variance(const Eigen::ArrayXd& values, double step) {
   if (values.size() < fewest_to_trim) return values.square().mean();
   const Index stride = (values.size() / enough_for_a_median) | 1;
   const Eigen::ArrayXd some = values(Eigen::seq(0, Eigen::last, stride)).abs();
-  const double limit = std::max(five_sds * quantile_of({some.data(), some.data() + some.size()}, 0.5), 2 * step);
+  const double limit = std::max(five_sds * quantile_of(as_span(some), 0.5), 2 * step);
   return (values.abs() <= limit).select(values.square(), 0).sum() /
          static_cast<double>((values.abs() <= limit).count());
 }

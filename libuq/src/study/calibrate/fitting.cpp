@@ -85,10 +85,8 @@ Fitting::Fitting(const spec::Experiment& experiment, const Options& options)
 
 void Fitting::describe_data() {
   std::vector<ChannelSize> sizes(calibrate_.match.size());
-  Eigen::VectorXd least_noise = Eigen::VectorXd::Zero(std::ssize(sizes));
   use_whole_runs();
   for (const Matcher* matcher : fitted_) {
-    least_noise = least_noise.cwiseMax(matcher->measure_noise());
     for (const Matcher::Part& part : matcher->parts()) {
       for (Eigen::Index c = 0; c < part.bench.cols(); ++c) {
         sizes[part.block.channels[c]].add(part.bench.col(c));
@@ -104,8 +102,29 @@ void Fitting::describe_data() {
           "check that the logs have the channels that it needs and that the setup lists it, or leave it out "
           "of 'match'");
     }
-    problem_.channels.push_back({sizes[match].spread(), least_noise(static_cast<Eigen::Index>(match))});
+    problem_.channels.push_back({sizes[match].spread()});
   }
+  find_least_noise({});
+}
+
+void Fitting::find_least_noise(const Trial& trial) {
+  Eigen::VectorXd noise = Eigen::VectorXd::Zero(std::ssize(problem_.channels));
+  for (const Matcher* matcher : fitted_) noise = noise.cwiseMax(matcher->measure_noise(trial));
+  for (Eigen::Index c = 0; c < noise.size(); ++c) problem_.channels[c].least_noise = noise(c);
+}
+
+/// What the sensor does to a measure depends on the parameters, so the two are found by turns.
+fit::Estimate Fitting::through_sensor(fit::Estimate estimate) {
+  constexpr int most_turns = 8;
+  for (int turn = 0; turn < most_turns && has_answer(estimate) && !piece_; ++turn) {
+    const Trial trial = unknowns_.trial(estimate.at);
+    bool moved = false;
+    for (Matcher& matcher : matchers_) moved = matcher.allow_for_sensor(trial) || moved;
+    if (!moved) break;
+    find_least_noise(trial);
+    estimate = fit_from(estimate.at, {.reach = fit::Reach::nearest});
+  }
+  return estimate;
 }
 
 void Fitting::describe_noise() {
@@ -282,7 +301,7 @@ void Fitting::replay_as(const spec::Setup& setup) {
 
 std::optional<fit::Estimate> Fitting::try_solve() {
   use_whole_runs();
-  fit::Estimate estimate = find();
+  fit::Estimate estimate = through_sensor(find());
   if (estimate.outcome == fit::Estimate::Outcome::no_freedom) {
     throw InputError(calibrate_.where,
                      "there are too few observations to show both the parameters and the size of the errors",

@@ -44,6 +44,8 @@ class Fitting {
  private:
   void describe_data();
   void describe_noise();
+  void find_least_noise(const Trial& trial);
+  fit::Estimate through_sensor(fit::Estimate estimate);
   [[nodiscard]] double misfit(const fit::Estimate& estimate) const;
   fit::Estimate fit_from(const Eigen::VectorXd& start, const fit::Options& options);
   fit::Estimate fit_pieces(double seconds, Eigen::VectorXd start);

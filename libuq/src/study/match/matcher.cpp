@@ -5,8 +5,6 @@
 
 #include "base/parallel.hpp"
 #include "model/derived.hpp"
-#include "stats/describe.hpp"
-#include "study/sensor/sensor.hpp"
 
 namespace uq::study {
 namespace {
@@ -121,6 +119,7 @@ Matcher::Matcher(const spec::Experiment& experiment, const spec::Setup& setup, c
   const std::vector<ensemble::Outputs> logs = prepared_.measure_bench();
   if (table) add_rows(MatchKind::table, channels, logs);
   add_rows(MatchKind::measure, measures, logs);
+  sensor_effects_.setZero(std::ssize(runs), std::ssize(measures));
 }
 
 void Matcher::add_traces(const std::vector<std::size_t>& channels) {
@@ -176,12 +175,6 @@ results::Display Matcher::display_of(std::size_t match) const {
   const auto state = std::ranges::find(states, target.name, &spec::State::name);
   return display(state != states.end() ? state->unit : units::Unit{},
                  prepared_.simulator().checked().probes[target.column]);
-}
-
-Eigen::VectorXd Matcher::measure_noise() const {
-  Eigen::VectorXd noise = Eigen::VectorXd::Zero(std::ssize(targets_));
-  if (parts_.empty() || parts_.back().kind != MatchKind::measure) return noise;
-  return noise;
 }
 
 double Matcher::matched_from() const {
@@ -339,7 +332,8 @@ void Matcher::run_residuals(const Trial& trial, std::size_t run, double span,
       const auto row = static_cast<Eigen::Index>(run);
       const Eigen::VectorXd misses = pick(model, part.block.channels[c]) - bench_row(part, run, rows, c);
       for (Eigen::Index point = 0; point < out.cols(); ++point) {
-        out(first + c * kept + row, point) = std::isfinite(part.bench(row, c)) ? misses(places[point]) : 0;
+        out(first + c * kept + row, point) =
+            std::isfinite(part.bench(row, c)) ? misses(places[point]) + sensor_effects_(row, c) : 0;
       }
     }
     first += kept * channels;

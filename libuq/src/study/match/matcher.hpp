@@ -51,9 +51,13 @@ class Matcher {
   [[nodiscard]] results::Display display_of(std::size_t match) const;
   [[nodiscard]] double tolerance() const { return tolerance_; }
 
-  /// For each matched measure, the sd that the logs' white noise gives one run's value. 0 for a channel, and
-  /// where there are enough runs to show their own scatter.
-  [[nodiscard]] Eigen::VectorXd measure_noise() const;
+  /// For each matched measure, the sd that the logs' noise gives one run's value, with the model at the first
+  /// point of `trial`. 0 for a channel, and where there are enough runs to show their own scatter.
+  [[nodiscard]] Eigen::VectorXd measure_noise(const Trial& trial) const;
+
+  /// From now on, adds to the model's measures what the sensor adds to them at that point. Whether that moved
+  /// any by enough to matter.
+  bool allow_for_sensor(const Trial& trial);
 
   /// The first `t` that is matched: the end of `skip`, unless a measure is matched, which may rest on all of
   /// a run.
@@ -88,6 +92,8 @@ class Matcher {
     std::size_t column = 0;
   };
 
+  /// For each matched measure: logged less predicted, runs by copies. Nothing if no log's measure is matched.
+  [[nodiscard]] std::vector<Eigen::ArrayXXd> sensor_errors(const Trial& trial) const;
   void add_traces(const std::vector<std::size_t>& channels);
   void add_rows(results::Matched::Kind kind, const std::vector<std::size_t>& channels,
                 const std::vector<ensemble::Outputs>& logs);
@@ -110,6 +116,7 @@ class Matcher {
   std::vector<Target> targets_;
   std::vector<Part> parts_;
   Eigen::MatrixXd nominal_;                  // Settled, one row a run.
+  Eigen::MatrixXd sensor_effects_;           // Runs by the channels of the part with the measures.
   std::vector<ensemble::Replay> replays_;    // At those rows.
   std::vector<Eigen::Index> bench_inputs_;   // Those that the bench's channels depend on.
   std::vector<Eigen::Index> replay_inputs_;  // And its replayed values.

@@ -6,8 +6,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "base/parallel.hpp"
+#include "stats/describe.hpp"
 #include "stats/noise/estimate.hpp"
 
 namespace uq::study {
@@ -93,7 +95,7 @@ std::vector<stats::NoiseEvidence> evidence_of(const VirtualRig& rig, const Machi
 double share_unanswered(const VirtualRig& rig, const Machines& machines, std::uint32_t run, std::size_t input,
                         const stats::Noise& noise) {
   constexpr double doubt = 2.5;  // Standard errors, in the noise's favour.
-  if (noise.sd() == 0) return 0;
+  if (noise.is_silent()) return 0;
   const ChannelLog bench = part_of(rig.bench(run), 0, std::min(rig.bench(run).instants.size(), most_samples));
   bench::Recording shaken = bench.log;
   noise.corrupt(shaken.channels[input].values, shaken.time,
@@ -106,7 +108,7 @@ double share_unanswered(const VirtualRig& rig, const Machines& machines, std::ui
     if (is_replayed(rig, c)) continue;
     const Eigen::MatrixXd logged = columns_of({&bench.log, 1}, c);
     const Eigen::VectorXd change = columns_of(moved, c) - columns_of(model, c);
-    const auto effects = stats::residues(bench.instants, {change.data(), change.data() + change.size()}, {});
+    const auto effects = stats::residues(bench.instants, stats::as_span(change), {});
     const auto unseen = stats::residues(bench.instants, model[0].channels[c].values, {.related = logged});
     for (std::size_t i = 0; i < std::min(effects.size(), unseen.size()); ++i) {
       const double slack = std::exp(doubt * std::sqrt(2 / effects[i].freedom + 2 / unseen[i].freedom));
@@ -127,15 +129,16 @@ void bound_by_response(std::vector<stats::Noise>& noises, const VirtualRig& rig,
   for (std::size_t i = 0; i < tried; ++i) {
     const auto run = static_cast<std::uint32_t>(i * noises.size() / tried);
     stats::Noise noise = noises[run];
-    if (noise.bands.size() > 1) whole = std::max(whole, share_unanswered(rig, machines, run, input, noise));
-    noise.bands = {std::ranges::min(noise.bands, {}, &stats::Noise::Band::variance)};
-    noise.ceilings.clear();
+    if (noise.is_coloured()) whole = std::max(whole, share_unanswered(rig, machines, run, input, noise));
+    noise.least = noise.octaves().minCoeff();
+    noise.scale = 0;
     white = std::max(white, share_unanswered(rig, machines, run, input, noise));
   }
   for (stats::Noise& noise : noises) {
-    const double floor = white * std::ranges::min(noise.bands, {}, &stats::Noise::Band::variance).variance;
-    for (stats::Noise::Band& band : noise.bands) band.variance = std::max(whole * band.variance, floor);
-    if (whole < 1) noise.ceilings.clear();
+    const double share = noise.is_coloured() ? whole : white;
+    noise.least = noise.is_coloured() ? white * noise.octaves().minCoeff() : 0;
+    noise.scale *= share;
+    noise.less *= share;
   }
 }
 
@@ -165,11 +168,13 @@ BenchNoise bench_noise(const VirtualRig& rig, const Machines& machines, int thre
     // What is given to the model is taken to be exact, unless it shows otherwise.
     const bool given = is_replayed(rig, c) || has_named(model.parameters, name);
     for (stats::Noise& noise : all[c]) {
-      if (given && !noise.is_known()) noise.bands = {{}};
+      if (given && !noise.is_known()) noise = stats::Noise::of_variance(0);
       if (stated == nullptr) continue;
-      noise = {.bands = {{std::pow(stated->sd.value, 2)}},
-               .correlation_time = stated->correlation_time,
-               .rounding = noise.rounding};
+      const stats::Noise seen =
+          std::exchange(noise, stats::Noise::of_variance(std::pow(stated->sd.value, 2)));
+      noise.correlation_time = stated->correlation_time;
+      noise.tails = seen.tails;
+      noise.rounding = seen.rounding;
     }
     if (stated == nullptr && is_replayed(rig, c)) bound_by_response(all[c], rig, machines, c);
   });

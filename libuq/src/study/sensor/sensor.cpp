@@ -18,20 +18,19 @@ using Eigen::Index;
 /// A log costs at least as much as so many samples.
 constexpr std::size_t least_samples = 64;
 
-double sd_of(const Eigen::ArrayXXd& values) {
-  return std::fmax(stats::sd({values.data(), values.data() + values.size()}), 0);
-}
+double sd_of(const Eigen::ArrayXXd& values) { return std::fmax(stats::sd(stats::as_span(values)), 0); }
 
 }  // namespace
 
-Sensor::Sensor(const Prepared& prepared, const Machines& machines, int threads) : prepared_(prepared), threads_(threads) {
+Sensor::Sensor(const Prepared& prepared, const Machines& machines, int threads)
+    : prepared_(prepared), threads_(threads) {
   const spec::Model& model = prepared.model();
   if (model.is_static() && model.noise.empty()) return;
   noise_ = bench_noise(rig_.emplace(prepared, threads), machines, threads);
   noise_known_ = known_measures(machines);
   for (std::size_t c = 0; c < noise_.size(); ++c) {
     noisy_inputs_ = noisy_inputs_ || (has_named(prepared.setup().replay, model.channels[c].name) &&
-                                      std::ranges::any_of(noise_[c], [](const auto& noise) { return noise.sd() > 0; }));
+                                      !std::ranges::all_of(noise_[c], &stats::Noise::is_silent));
   }
 }
 
@@ -39,7 +38,9 @@ Sensor::Sensor(const Prepared& prepared, const Machines& machines, int threads) 
 std::vector<bool> Sensor::known_measures(const Machines& machines) const {
   const VirtualRig& rig = rig_.value();
   std::vector<bool> known(prepared_.model().measures.size() + rig.settings().size(), true);
-  const auto is_known = [](const std::vector<stats::Noise>& runs) { return std::ranges::all_of(runs, &stats::Noise::is_known); };
+  const auto is_known = [](const std::vector<stats::Noise>& runs) {
+    return std::ranges::all_of(runs, &stats::Noise::is_known);
+  };
   if (std::ranges::all_of(noise_, is_known)) return known;
   VirtualRig::Runs runs = rig.run(0, machines(0, 0, 1), rig.bench(0));
   for (std::size_t c = 0; c < noise_.size(); ++c) {
@@ -78,8 +79,8 @@ void Sensor::fill(Copies& copies, VirtualRig::Runs runs, Index first, Eigen::Arr
     own(measure.truth) = runs.measures.col(i);
     own(measure.logged) = logged.measures.col(i);
     own(measure.predicted) = predicted.col(i);
-    own(measure.absent) =
-        logged.unrecorded.col(i).select(runs.measures.col(i).array().isNaN(), logged.measures.col(i).array().isNaN());
+    own(measure.absent) = logged.unrecorded.col(i).select(runs.measures.col(i).array().isNaN(),
+                                                          logged.measures.col(i).array().isNaN());
   }
 }
 
@@ -94,7 +95,8 @@ void Sensor::add_copies(Copies& copies, const Machines& machines, Index count) c
   const Index before = copies.count();
   copies.measures.resize(noise_known_.size());
   for (stats::SensorErrors& measure : copies.measures) {
-    for (Eigen::ArrayXXd* values : {&measure.truth, &measure.logged, &measure.predicted}) values->conservativeResize(runs, count);
+    for (Eigen::ArrayXXd* values : {&measure.truth, &measure.logged, &measure.predicted})
+      values->conservativeResize(runs, count);
     measure.absent.conservativeResize(runs, count);
   }
   struct Piece {
@@ -105,13 +107,15 @@ void Sensor::add_copies(Copies& copies, const Machines& machines, Index count) c
   };
   std::vector<Piece> pieces;
   for (std::uint32_t run = 0; run < runs; ++run) {
-    const auto at_once = static_cast<Index>(std::clamp<std::size_t>(most_held / (rig_->bench(run).instants.size() + 1), 1, most_at_once));
-    for (Index first = before; first < count; first += at_once) pieces.push_back({run, first, std::min(at_once, count - first)});
+    const auto at_once = static_cast<Index>(
+        std::clamp<std::size_t>(most_held / (rig_->bench(run).instants.size() + 1), 1, most_at_once));
+    for (Index first = before; first < count; first += at_once)
+      pieces.push_back({run, first, std::min(at_once, count - first)});
   }
   parallel_for(pieces.size(), threads_, [&](std::size_t i) {
     Piece& piece = pieces[i];
-    fill(copies, rig_->run(piece.run, machines(piece.run, piece.first, piece.count), rig_->bench(piece.run)), piece.first,
-         piece.numerical);
+    fill(copies, rig_->run(piece.run, machines(piece.run, piece.first, piece.count), rig_->bench(piece.run)),
+         piece.first, piece.numerical);
   });
   if (before > 0) return;
 
@@ -126,7 +130,7 @@ void Sensor::add_copies(Copies& copies, const Machines& machines, Index count) c
     for (const Piece& piece : pieces) measure.numerical = std::max(measure.numerical, piece.numerical[i]);
     const Eigen::ArrayXXd effects = measure.logged - measure.truth;
     if (derives)
-      measure.numerical += std::fmax(error_of_a_blur * std::abs(stats::mean({effects.data(), effects.data() + effects.size()})), 0);
+      measure.numerical += std::fmax(error_of_a_blur * std::abs(stats::mean(stats::as_span(effects))), 0);
   }
 }
 
@@ -157,12 +161,12 @@ std::vector<results::ChannelNoise> Sensor::described() const {
     const std::string& name = model.channels[c].name;
     std::vector<stats::Noise> runs = noise_[c];
     const auto middle = runs.begin() + std::ssize(runs) / 2;
-    std::ranges::nth_element(runs, middle, {}, &stats::Noise::sd);
+    std::ranges::nth_element(runs, middle, {}, &stats::Noise::scale);
     const spec::State* state = find_named(model.states, name);
     all.push_back({.name = name,
                    .display = display(state != nullptr ? state->unit : units::Unit{}, rig_->dimension(c)),
                    .stated = has_named(model.noise, name),
-                   .sd = middle->is_known() ? middle->sd() : results::undefined,
+                   .sd = middle->sd(),
                    .coloured = middle->is_coloured(),
                    .step = middle->rounding.step});
   }

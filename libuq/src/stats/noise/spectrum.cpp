@@ -1,0 +1,132 @@
+// From the fastest octave down, one counts as noise if the model's own machines do not leave as much, and it
+// either grows no faster than a random walk or is steady along the log. The slow octaves have few values, and
+// the slowest none. So they come from the posterior of white noise plus a Gauss-Markov process, fitted to as
+// many of the slow octaves as that describes (after Guerrier, Skaloud, Stebler and Victoria-Feser, 2013).
+
+#include "stats/noise/spectrum.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <vector>
+
+namespace uq::stats {
+namespace {
+
+using Eigen::Index;
+
+constexpr Index spectra = 128;
+constexpr Index unseen_octaves = 5;
+
+std::vector<bool> noise_octaves(std::span<const Octave> octaves) {
+  constexpr double steepest = 6;  // A random walk grows fourfold an octave.
+  constexpr double rise = 1.8;
+  constexpr double few_values = 4;
+  std::vector<bool> is_noise{true};
+  const Octave* above = octaves.data();
+  bool rising = true;
+  for (const Octave& octave : octaves.subspan(1)) {
+    const double slack = rising ? std::exp(2 * std::sqrt(2 / octave.freedom + 2 / above->freedom)) : 1;
+    // With few values, the regression may have had too few to take out what a rig far from the model leaves.
+    const double misfit = octave.misfit * (octave.freedom < few_values ? 36 : 3);
+    const bool hidden = octave.variance < misfit && misfit > above->variance;
+    const bool steep =
+        octave.variance > steepest * slack * above->variance && !(octave.steady && is_noise.back());
+    is_noise.push_back(!hidden && !steep);
+    rising = is_noise.back() && octave.variance > rise * above->variance;
+    if (is_noise.back()) above = &octave;
+  }
+  return is_noise;
+}
+
+/// White noise, plus a process that is `ratio` times as strong below the octave `knee`.
+struct Shape {
+  double ratio = 0;
+  double knee = 0;
+  double prior = 1;
+  double scale = 0;
+  double deviance = 0;
+
+  /// The process's part is what the multiwavelets make of a Lorentzian, to within 5 %.
+  [[nodiscard]] double at(Index octave) const {
+    const double x = std::exp2(knee - static_cast<double>(octave));
+    const double aliased = octave == 0 ? 0.68 : (octave == 1 ? 0.92 : 1);
+    return 1 + ratio / (1 + x * (0.6 + aliased * x));
+  }
+};
+
+/// White noise first. The process of the others may be too slow to have levelled off by the octave `last`.
+std::vector<Shape> candidates(Index first, Index last) {
+  constexpr Index beyond = 1;
+  constexpr int hidden_white = 8;  // Half-octaves of strength past which the white part does not show.
+  constexpr double odds_on_white = 2;
+  std::vector<Shape> shapes{{.prior = 0}};
+  for (Index half = 2 * (first - 1); half <= 2 * (last + beyond); ++half) {
+    const double knee = static_cast<double>(half) / 2;
+    const Index strengths = 2 * (half - 2 * (first - 1)) + hidden_white;
+    // What takes much of the log to wander is more likely the rig's doing.
+    const double prior = std::exp2(-std::max(knee - static_cast<double>(last - 3), 0.0));
+    shapes[0].prior += odds_on_white * prior;
+    for (Index strength = 0; strength < strengths; ++strength)
+      shapes.push_back(
+          {std::exp2(static_cast<double>(strength) / 2), knee, prior / static_cast<double>(strengths)});
+  }
+  return shapes;
+}
+
+/// The octaves that are not noise only bound it. No shape is trusted to better than a tenth in any octave.
+void fit(Shape& shape, std::span<const Octave> octaves, const std::vector<bool>& is_noise, Index first) {
+  constexpr double most_freedom = 200;
+  double freedom = 0;
+  for (Index i = first; i < std::ssize(octaves); ++i) {
+    if (!is_noise[i]) continue;
+    shape.scale += octaves[i].freedom * octaves[i].variance / shape.at(i);
+    freedom += octaves[i].freedom;
+  }
+  shape.scale /= freedom;
+  for (Index i = first; i < std::ssize(octaves); ++i) {
+    const double ratio = std::max(octaves[i].variance / (shape.scale * shape.at(i)), 1e-3);
+    if (is_noise[i] || ratio < 1)
+      shape.deviance += (ratio - 1 - std::log(ratio)) / (1 / octaves[i].freedom + 1 / most_freedom);
+  }
+}
+
+}  // namespace
+
+Eigen::ArrayXXd likely_spectra(std::span<const Octave> octaves, double& freedom) {
+  const std::vector<bool> is_noise = noise_octaves(octaves);
+  const Index last = is_noise.rend() - std::ranges::find(is_noise.rbegin(), is_noise.rend(), true) - 1;
+  freedom = octaves[0].freedom;
+  if (!(octaves[last].variance > 0)) return Eigen::ArrayXXd::Constant(1, 1, octaves[0].variance);
+
+  Index first = 0;
+  std::vector<Shape> shapes;
+  double least = 0;
+  for (;; ++first) {
+    if (!is_noise[first]) continue;
+    shapes = candidates(first, last);
+    for (Shape& shape : shapes) fit(shape, octaves, is_noise, first);
+    least = std::ranges::min(shapes, {}, &Shape::deviance).deviance;
+    const auto count = static_cast<double>(last - first + 1);
+    if (first == last || least < count + 3 * std::sqrt(2 * count)) break;
+  }
+  freedom = 0;
+  for (Index i = first; i <= last; ++i) freedom += is_noise[i] ? octaves[i].freedom : 0;
+
+  std::vector<double> weights;  // Cumulative
+  for (const Shape& shape : shapes) {
+    weights.push_back((weights.empty() ? 0 : weights.back()) +
+                      shape.prior * std::exp((least - shape.deviance) / 2));
+  }
+  Eigen::ArrayXXd all(last + 1 + unseen_octaves, spectra);
+  for (Index k = 0; k < spectra; ++k) {
+    const double place = weights.back() * (static_cast<double>(k) + 0.5) / spectra;
+    const Shape& shape = shapes[std::ranges::lower_bound(weights, place) - weights.begin()];
+    for (Index i = 0; i < all.rows(); ++i) {
+      const double seen = i < first && !is_noise[i] ? all(i - 1, k) : octaves[std::min(i, last)].variance;
+      all(i, k) = i < first ? seen : shape.scale * shape.at(i);
+    }
+  }
+  return all;
+}
+
+}  // namespace uq::stats
