@@ -216,6 +216,10 @@ std::vector<bench::Recording> logs_of(const Cell& cell, std::uint64_t seed, cons
   return logs;
 }
 
+bool shows_fault(const Cell& cell, std::uint64_t seed, const Fault& fault, std::size_t measure) {
+  return offsets_of(cell, seed, fault).at(measure) != 0;
+}
+
 std::optional<Fault> six_sds_off(const Cell& cell, std::size_t measure, bool upward) {
   constexpr int rigs_for_an_sd = 100;
   constexpr int runs_for_a_mean = 12;

@@ -19,7 +19,8 @@ enum class Pairing : std::uint8_t { unpaired, paired, replayed };
 inline constexpr std::array plant_names{"spring", "lag", "growth"};
 inline constexpr std::array sensor_names{"clean", "white", "coloured", "rounded", "coarse", "jittered"};
 inline constexpr std::array pairing_names{"unpaired", "paired", "replayed"};
-inline constexpr std::array measure_names{"average", "power", "peak", "trough", "last", "rise_time", "crossings"};
+inline constexpr std::array measure_names{"average", "power",     "peak",     "trough",
+                                          "last",    "rise_time", "crossings"};
 
 struct Cell {
   Plant plant = Plant::spring;
@@ -45,8 +46,11 @@ struct Fault {
 /// The logs of one rig, which is drawn from the model's margins.
 std::vector<bench::Recording> logs_of(const Cell& cell, std::uint64_t seed, const Fault& fault = {});
 
-/// A fault that moves a measure's mean over the logs by six sds of its offset, in the given direction if that can
-/// be done. Nothing if no fault of up to 50 % does.
+/// False if a rig's logs give exactly what the model predicts, as a count can although the rig has a fault.
+bool shows_fault(const Cell& cell, std::uint64_t seed, const Fault& fault, std::size_t measure);
+
+/// A fault that moves a measure's mean over the logs by six sds of its offset, in the given direction if that
+/// can be done. Nothing if no fault of up to 50 % does.
 std::optional<Fault> six_sds_off(const Cell& cell, std::size_t measure, bool upward);
 
 }  // namespace uq::test

@@ -377,6 +377,11 @@ class KindFinder {
                    {setting.where, fmt::format("the setting of '{}'", setting.name)});
       }
     }
+    for (const StatedNoise& noise : model_.noise) {
+      if (const auto channel = kinds_.variables.find(noise.name); channel != kinds_.variables.end())
+        check_allowance(channel->second, noise.sd,
+                        {noise.where, fmt::format("the noise of '{}'", noise.name)});
+    }
     if (!experiment_.calibrate) return;
     for (const Calibrate::Noise& noise : experiment_.calibrate->noise) {
       const Site site{experiment_.calibrate->where, fmt::format("the noise of '{}'", noise.match)};

@@ -137,21 +137,22 @@ void MultipleShooting::cut(double seconds, const Trial& trial) {
         std::clamp<Eigen::Index>(std::lround((part.times.back() - part.times.front()) / seconds), 1,
                                  std::max<Eigen::Index>(samples / 4, 1));
     Run& run = runs_[index];
-    matcher_.by_replay(part.run, rows, [&](const auto& /*rows*/, const ensemble::Replay* replay) {
-      for (Eigen::Index k = 0; k < count; ++k) {
-        const Eigen::Index first = k * samples / count;
-        Piece piece{first, (k + 1) * samples / count - first,
-                    states.row(first).array().isFinite().select(states.row(first), 0)};
-        run.pieces.push_back(piece);
-        if (k + 1 == count || states.row(first + piece.size).allFinite()) continue;
-        // What the log lacks comes from the end of the piece before.
-        const ensemble::Outputs model = simulate(part, piece, rows.values, piece.start, replay);
-        for (Eigen::Index s = 0; s < states.cols(); ++s) {
-          double& next = states(first + piece.size, s);
-          if (!std::isfinite(next)) next = model.samples[matches_ + s](piece.size, 0);
-        }
-      }
-    });
+    matcher_.prepared().replays().for_each(
+        part.run, rows, [&](const auto& /*rows*/, const ensemble::Replay* replay) {
+          for (Eigen::Index k = 0; k < count; ++k) {
+            const Eigen::Index first = k * samples / count;
+            Piece piece{first, (k + 1) * samples / count - first,
+                        states.row(first).array().isFinite().select(states.row(first), 0)};
+            run.pieces.push_back(piece);
+            if (k + 1 == count || states.row(first + piece.size).allFinite()) continue;
+            // What the log lacks comes from the end of the piece before.
+            const ensemble::Outputs model = simulate(part, piece, rows.values, piece.start, replay);
+            for (Eigen::Index s = 0; s < states.cols(); ++s) {
+              double& next = states(first + piece.size, s);
+              if (!std::isfinite(next)) next = model.samples[matches_ + s](piece.size, 0);
+            }
+          }
+        });
     run.spread.resize(states.cols());
     for (Eigen::Index s = 0; s < states.cols(); ++s) run.spread(s) = spread_of_finite(states.col(s));
   });
@@ -199,10 +200,11 @@ void MultipleShooting::refit_starts(const Trial& trial, const Eigen::VectorXd& n
     const Matcher::Part& part = matcher_.parts()[index];
     const ensemble::Rows rows = matcher_.rows_for(trial, part.run);
     const std::vector<Eigen::MatrixXd> bench = matcher_.bench_traces(part, rows, part.block.samples);
-    matcher_.by_replay(part.run, rows, [&](const auto& /*rows*/, const ensemble::Replay* replay) {
-      for (Piece& piece : std::span{runs_[index].pieces}.subspan(1))
-        refit_start(part, runs_[index], piece, rows, bench, replay, noise);
-    });
+    matcher_.prepared().replays().for_each(
+        part.run, rows, [&](const auto& /*rows*/, const ensemble::Replay* replay) {
+          for (Piece& piece : std::span{runs_[index].pieces}.subspan(1))
+            refit_start(part, runs_[index], piece, rows, bench, replay, noise);
+        });
   });
 }
 
@@ -213,7 +215,7 @@ void MultipleShooting::residuals(const Trial& trial, Eigen::Ref<Eigen::MatrixXd>
     const Matcher::Part& part = matcher_.parts()[index];
     const ensemble::Rows rows = matcher_.rows_for(trial, part.run);
     const std::vector<Eigen::MatrixXd> bench = matcher_.bench_traces(part, rows, part.block.samples);
-    matcher_.by_replay(
+    matcher_.prepared().replays().for_each(
         part.run, rows, [&](const std::vector<Eigen::Index>& set, const ensemble::Replay* replay) {
           const Eigen::MatrixXd parameters = pick_rows(rows, set).values;
           for (const Piece& piece : runs_[index].pieces) {

@@ -159,8 +159,8 @@ struct Prepared::Parts {
   std::vector<std::size_t> measures;
   std::vector<std::vector<double>> axes;
   std::size_t points = 1;
-  std::vector<double> durations;          // One, unless they differ by bench run.
-  std::vector<ensemble::Replay> replays;  // One a bench run, if anything is replayed.
+  std::vector<double> durations;  // One, unless they differ by bench run.
+  Replays replays;
 };
 
 Prepared::Prepared(const spec::Experiment& experiment, const spec::Setup& setup, const Options& options,
@@ -170,11 +170,9 @@ Prepared::Prepared(const spec::Experiment& experiment, const spec::Setup& setup,
       experiment, setup, setup.runs.empty() ? std::span<const bench::Recording>() : experiment.bench_runs(),
       options, extras);
   parts_ = parts;
-  for (std::uint32_t run = 0; !setup.replay.empty() && run < parts->runs.size(); ++run) {
-    ensemble::Rows row = nominal(1, run);
-    apply_settings(row);
-    parts->replays.push_back(parts->recorded->replay(parts->runs[run], row, recorded_options()));
-  }
+  if (setup.replay.empty()) return;
+  parts->replays = Replays(parts->recorded.value(), parts->runs, nominal_on_bench(),
+                           inputs_behind(model(), inputs(), names_of(setup.replay)), recorded_options());
 }
 
 const spec::Model& Prepared::model() const { return parts_->model; }
@@ -187,6 +185,7 @@ const ensemble::Recorded* Prepared::recorded() const {
   return parts_->recorded ? &*parts_->recorded : nullptr;
 }
 const std::vector<bench::Recording>& Prepared::bench_runs() const { return parts_->runs; }
+const Replays& Prepared::replays() const { return parts_->replays; }
 const std::vector<std::string>& Prepared::inputs() const { return parts_->request.inputs; }
 const std::vector<std::size_t>& Prepared::measures() const { return parts_->measures; }
 std::size_t Prepared::points() const { return parts_->points; }
@@ -303,6 +302,13 @@ ensemble::Rows Prepared::nominal(Eigen::Index count, std::uint32_t run) const {
   return {parts_->nominal.values.replicate(count, 1), std::vector<ensemble::RunId>(count, {0, run})};
 }
 
+ensemble::Rows Prepared::nominal_on_bench() const {
+  ensemble::Rows rows = nominal(std::ssize(bench_runs()));
+  for (std::uint32_t run = 0; run < rows.ids.size(); ++run) rows.ids[run].run = run;
+  apply_settings(rows);
+  return rows;
+}
+
 void Prepared::move_to_point(ensemble::Rows& rows, Eigen::Index row, std::size_t index) const {
   Eigen::Index column = sampler().size();
   for (const double value : point(index)) rows.values(row, column++) = value;
@@ -313,7 +319,6 @@ void Prepared::apply_settings(ensemble::Rows& rows) const {
 }
 
 ensemble::RunOptions Prepared::run_options(const RunOptions& wanted, std::uint32_t run) const {
-  const std::vector<ensemble::Replay>& replays = parts_->replays;
   return {.duration = wanted.duration.value_or(duration(run)),
           .tolerance = wanted.tolerance.value_or(tolerance_),
           .seed = ensemble().seed,
@@ -321,7 +326,7 @@ ensemble::RunOptions Prepared::run_options(const RunOptions& wanted, std::uint32
           .sample_times = wanted.sample_times,
           .mark_probes = wanted.mark_probes,
           .profile = wanted.profile,
-          .replay = replays.empty() ? nullptr : &replays[run % replays.size()],
+          .replay = replays().nominal(run),
           .progress = parts_->progress(wanted)};
 }
 
@@ -335,8 +340,9 @@ ensemble::Outputs Prepared::simulate(ensemble::Rows rows, const RunOptions& want
 }
 
 ensemble::Outputs Prepared::simulate_as_given(const ensemble::Rows& rows, const RunOptions& wanted) const {
-  const bool run_by_run = parts_->replays.size() > 1 || (parts_->durations.size() > 1 && !wanted.duration);
-  if (!run_by_run || rows.values.rows() == 0) return simulator().run(rows, run_options(wanted, 0));
+  const bool run_by_run = replays().differ_by_run() || (parts_->durations.size() > 1 && !wanted.duration);
+  if (!run_by_run || rows.values.rows() == 0)
+    return replays().simulate(simulator(), 0, rows, run_options(wanted, 0));
 
   ensemble::Outputs outputs;
   const auto groups = rows_by_run(rows, bench_runs().size());
@@ -345,15 +351,22 @@ ensemble::Outputs Prepared::simulate_as_given(const ensemble::Rows& rows, const 
     if (groups[run].empty()) continue;
     ensemble::RunOptions options = run_options(wanted, run);
     options.progress = options.progress.part("simulating", run / count, (run + 1) / count);
-    place_outputs(outputs, rows.values.rows(), simulator().run(pick_rows(rows, groups[run]), options),
-                  groups[run]);
+    place_outputs(outputs, rows.values.rows(),
+                  replays().simulate(simulator(), run, pick_rows(rows, groups[run]), options), groups[run]);
   }
   return outputs;
 }
 
 std::vector<ensemble::Moment> Prepared::trace(const ensemble::Rows& rows, const RunOptions& wanted,
                                               ensemble::Outputs& outputs) const {
-  return simulator().trace(rows, run_options(wanted, rows.ids.empty() ? 0 : rows.ids.front().run), outputs);
+  const std::uint32_t run = rows.ids.empty() ? 0 : rows.ids.front().run;
+  ensemble::RunOptions options = run_options(wanted, run);
+  std::vector<ensemble::Moment> moments;
+  replays().for_each(run, pick_rows(rows, {0}), [&](const auto& /*rows*/, const ensemble::Replay* replay) {
+    options.replay = replay;
+    moments = simulator().trace(rows, options, outputs);
+  });
+  return moments;
 }
 
 ensemble::Outputs Prepared::measure_bench(std::size_t run, ensemble::Rows rows,

@@ -11,6 +11,7 @@
 #include "sampling/sampler.hpp"
 #include "spec/experiment.hpp"
 #include "study/common/display.hpp"
+#include "study/common/replays.hpp"
 #include "uq/options.hpp"
 
 namespace uq::study {
@@ -59,6 +60,7 @@ class Prepared {
   /// Null if the setup has no bench runs.
   [[nodiscard]] const ensemble::Recorded* recorded() const;
   [[nodiscard]] const std::vector<bench::Recording>& bench_runs() const;
+  [[nodiscard]] const Replays& replays() const;
 
   /// The drawn parameters in the sampler's order, then the swept ones, `Extras::inputs` and measured
   /// settings.
@@ -100,6 +102,9 @@ class Prepared {
   /// machine 0.
   [[nodiscard]] ensemble::Rows nominal(Eigen::Index count = 1, std::uint32_t run = 0) const;
 
+  /// A settled nominal row for each bench run.
+  [[nodiscard]] ensemble::Rows nominal_on_bench() const;
+
   /// Gives one of the rows the swept parameters of a point of the grid.
   void move_to_point(ensemble::Rows& rows, Eigen::Index row, std::size_t index) const;
 
@@ -120,7 +125,7 @@ class Prepared {
   /// Every bench run at the nominal parameters: one `Outputs` of one row each.
   [[nodiscard]] std::vector<ensemble::Outputs> measure_bench(const RunOptions& wanted = {}) const;
 
-  /// What the simulator needs to repeat a bench run.
+  /// What the simulator needs to repeat a bench run, with the nominal machine's replayed values.
   [[nodiscard]] ensemble::RunOptions run_options(const RunOptions& wanted, std::uint32_t run) const;
   [[nodiscard]] ensemble::RecordedOptions recorded_options(const RunOptions& wanted = {}) const;
 

@@ -1,7 +1,6 @@
 #include "study/match/matcher.hpp"
 
 #include <algorithm>
-#include <map>
 
 #include "base/parallel.hpp"
 #include "model/derived.hpp"
@@ -101,17 +100,8 @@ Matcher::Matcher(const spec::Experiment& experiment, const spec::Setup& setup, c
     targets_.push_back({name, measure.has_value(), measure.value_or(channel_names.size())});
     if (!measure) channel_names.push_back(name);
   }
-  bench_inputs_ = inputs_behind(channel_names);
-  replay_inputs_ = inputs_behind(names_of(setup.replay));
-
-  const std::vector<bench::Recording>& runs = prepared_.bench_runs();
-  ensemble::Rows rows = prepared_.nominal(std::ssize(runs));
-  for (std::size_t run = 0; run < runs.size(); ++run) rows.ids[run].run = static_cast<std::uint32_t>(run);
-  prepared_.apply_settings(rows);
-  nominal_ = rows.values;
-  for (Eigen::Index run = 0; run < std::ssize(runs) && !setup.replay.empty(); ++run) {
-    replays_.push_back(recorded.replay(runs[run], pick_rows(rows, {run}), prepared_.recorded_options()));
-  }
+  bench_inputs_ = inputs_behind(prepared_.model(), prepared_.inputs(), channel_names);
+  nominal_ = prepared_.nominal_on_bench().values;
 
   const bool table = prepared_.model().is_static();
   if (!table) add_traces(channels);
@@ -119,7 +109,7 @@ Matcher::Matcher(const spec::Experiment& experiment, const spec::Setup& setup, c
   const std::vector<ensemble::Outputs> logs = prepared_.measure_bench();
   if (table) add_rows(MatchKind::table, channels, logs);
   add_rows(MatchKind::measure, measures, logs);
-  sensor_effects_.setZero(std::ssize(runs), std::ssize(measures));
+  sensor_effects_.setZero(nominal_.rows(), std::ssize(measures));
 }
 
 void Matcher::add_traces(const std::vector<std::size_t>& channels) {
@@ -150,20 +140,8 @@ void Matcher::add_rows(MatchKind kind, const std::vector<std::size_t>& channels,
   if (count_gaps(part)) parts_.push_back(std::move(part));
 }
 
-std::vector<Eigen::Index> Matcher::inputs_behind(const std::vector<std::string>& channels) const {
-  std::vector<std::string> names;
-  for (const spec::Signal& channel : prepared_.model().channels) {
-    if (std::ranges::count(channels, channel.name) > 0) collect_names(channel.is.syntax(), names);
-  }
-  std::vector<Eigen::Index> inputs;
-  for (const std::string& name : names) {
-    if (const std::optional<Eigen::Index> input = prepared_.input(name)) inputs.push_back(*input);
-  }
-  return inputs;
-}
-
-bool Matcher::moved(const ensemble::Rows& rows, std::size_t run, std::span<const Eigen::Index> inputs) const {
-  return std::ranges::any_of(inputs, [&](Eigen::Index input) {
+bool Matcher::moved(const ensemble::Rows& rows, std::size_t run) const {
+  return std::ranges::any_of(bench_inputs_, [&](Eigen::Index input) {
     return (rows.values.col(input).array() != nominal_(static_cast<Eigen::Index>(run), input)).any();
   });
 }
@@ -218,49 +196,18 @@ ensemble::RunOptions Matcher::run_options(Eigen::Index rows) const {
           .progress = cancel_};
 }
 
-void Matcher::by_replay(
-    std::size_t run, const ensemble::Rows& rows,
-    const std::function<void(const std::vector<Eigen::Index>&, const ensemble::Replay*)>& work) const {
-  if (!moved(rows, run, replay_inputs_))
-    return work(ensemble::row_range(0, rows.values.rows()), replays_.empty() ? nullptr : &replays_[run]);
-  std::map<std::vector<double>, std::vector<Eigen::Index>> sets;
-  for (Eigen::Index row = 0; row < rows.values.rows(); ++row) {
-    std::vector<double> key;
-    key.reserve(replay_inputs_.size());
-    for (const Eigen::Index input : replay_inputs_) key.push_back(rows.values(row, input));
-    sets[key].push_back(row);
-  }
-  for (const auto& [key, set] : sets) {
-    const ensemble::Replay replay =
-        prepared_.recorded()->replay(prepared_.bench_runs()[run], pick_rows(rows, {set.front()}),
-                                     prepared_.recorded_options({.threads = 1}));
-    work(set, &replay);
-  }
-}
-
 ensemble::Outputs Matcher::simulate(std::size_t run, const ensemble::Rows& rows,
                                     ensemble::RunOptions options) const {
-  const Eigen::Index count = rows.values.rows();
-  ensemble::Outputs all;
-  by_replay(run, rows, [&](const std::vector<Eigen::Index>& set, const ensemble::Replay* replay) {
-    options.replay = replay;
-    options.impatient = true;
-    const bool whole = std::ssize(set) == count;
-    ensemble::Outputs outputs = prepared_.simulator().run(whole ? rows : pick_rows(rows, set), options);
-    hold_after_stop(outputs);
-    if (whole) {
-      all = std::move(outputs);
-      return;
-    }
-    place_outputs(all, count, outputs, set);
-  });
-  return all;
+  options.impatient = true;
+  ensemble::Outputs outputs = prepared_.replays().simulate(prepared_.simulator(), run, rows, options);
+  hold_after_stop(outputs);
+  return outputs;
 }
 
 std::vector<Eigen::MatrixXd> Matcher::bench_traces(const Part& part, const ensemble::Rows& rows,
                                                    Eigen::Index samples) const {
   std::vector<Eigen::MatrixXd> traces;
-  if (!moved(rows, part.run, bench_inputs_)) {
+  if (!moved(rows, part.run)) {
     for (const auto column : part.bench.colwise()) traces.emplace_back(column.head(samples));
     return traces;
   }
@@ -278,8 +225,8 @@ std::vector<Eigen::MatrixXd> Matcher::bench_traces(const Part& part, const ensem
 Eigen::VectorXd Matcher::bench_row(const Part& part, std::size_t run, const ensemble::Rows& rows,
                                    Eigen::Index channel) const {
   const Target& target = targets_[part.block.channels[channel]];
-  const bool varies = target.measure ? prepared_.recorded()->depends_on_inputs(target.column)
-                                     : moved(rows, run, bench_inputs_);
+  const bool varies =
+      target.measure ? prepared_.recorded()->depends_on_inputs(target.column) : moved(rows, run);
   if (!varies)
     return Eigen::VectorXd::Constant(rows.values.rows(), part.bench(static_cast<Eigen::Index>(run), channel));
   const std::vector<ensemble::Outputs> logs = prepared_.recorded()->measure(
@@ -352,7 +299,8 @@ void Matcher::table_residuals(const Trial& trial, Eigen::Ref<Eigen::MatrixXd> ou
   for (Eigen::Index row = 0; row < count * points; ++row)
     rows.ids[row] = {trial.draw, static_cast<std::uint32_t>(row % count)};
   const std::vector<std::string>& inputs = prepared_.inputs();
-  if (!prepared_.setup().parameters.empty() || !inputs_behind(inputs).empty()) prepared_.apply_settings(rows);
+  if (!prepared_.setup().parameters.empty() || !inputs_behind(prepared_.model(), inputs, inputs).empty())
+    prepared_.apply_settings(rows);
   const ensemble::Outputs model = prepared_.simulator().run(rows, run_options(count * points));
 
   Eigen::Index first = 0;

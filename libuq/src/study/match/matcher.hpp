@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <optional>
 #include <span>
 
@@ -79,11 +78,6 @@ class Matcher {
   [[nodiscard]] std::vector<Eigen::MatrixXd> bench_traces(const Part& part, const ensemble::Rows& rows,
                                                           Eigen::Index samples) const;
 
-  /// Calls `work` for each set of rows that replay the same values, with those values.
-  void by_replay(
-      std::size_t run, const ensemble::Rows& rows,
-      const std::function<void(const std::vector<Eigen::Index>&, const ensemble::Replay*)>& work) const;
-
  private:
   /// Where a matched name is in the outputs.
   struct Target {
@@ -97,9 +91,7 @@ class Matcher {
   void add_traces(const std::vector<std::size_t>& channels);
   void add_rows(results::Matched::Kind kind, const std::vector<std::size_t>& channels,
                 const std::vector<ensemble::Outputs>& logs);
-  [[nodiscard]] std::vector<Eigen::Index> inputs_behind(const std::vector<std::string>& channels) const;
-  [[nodiscard]] bool moved(const ensemble::Rows& rows, std::size_t run,
-                           std::span<const Eigen::Index> inputs) const;
+  [[nodiscard]] bool moved(const ensemble::Rows& rows, std::size_t run) const;
   [[nodiscard]] ensemble::Outputs simulate(std::size_t run, const ensemble::Rows& rows,
                                            ensemble::RunOptions options) const;
   [[nodiscard]] ensemble::RunOptions run_options(Eigen::Index rows) const;
@@ -115,11 +107,9 @@ class Matcher {
   double tolerance_;
   std::vector<Target> targets_;
   std::vector<Part> parts_;
-  Eigen::MatrixXd nominal_;                  // Settled, one row a run.
-  Eigen::MatrixXd sensor_effects_;           // Runs by the channels of the part with the measures.
-  std::vector<ensemble::Replay> replays_;    // At those rows.
-  std::vector<Eigen::Index> bench_inputs_;   // Those that the bench's channels depend on.
-  std::vector<Eigen::Index> replay_inputs_;  // And its replayed values.
+  Eigen::MatrixXd nominal_;                 // Settled, one row a run.
+  Eigen::MatrixXd sensor_effects_;          // Runs by the channels of the part with the measures.
+  std::vector<Eigen::Index> bench_inputs_;  // Those that the bench's channels depend on.
 };
 
 }  // namespace uq::study

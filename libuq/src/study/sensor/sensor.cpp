@@ -136,13 +136,9 @@ void Sensor::add_copies(Copies& copies, const Machines& machines, Index count) c
 
 std::vector<stats::Covariate> Sensor::settings(const Copies& copies) const {
   const Index runs = std::ssize(prepared_.bench_runs());
-  ensemble::Rows rows = prepared_.nominal(runs);
+  const ensemble::Rows rows = prepared_.nominal_on_bench();
   Eigen::ArrayXd durations(runs);
-  for (std::uint32_t run = 0; run < runs; ++run) {
-    rows.ids[run].run = run;
-    durations[run] = prepared_.duration(run);
-  }
-  prepared_.apply_settings(rows);
+  for (std::uint32_t run = 0; run < runs; ++run) durations[run] = prepared_.duration(run);
   std::vector<stats::Covariate> settings;
   for (const spec::Setting& setting : settings_of(prepared_.model(), prepared_.setup())) {
     if (!setting.measured) continue;

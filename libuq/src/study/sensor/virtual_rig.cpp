@@ -14,7 +14,8 @@ using Eigen::Index;
 
 spec::Model with_settings_measured(const Prepared& prepared) {
   spec::Model model = prepared.model();
-  std::ranges::move(setting_measures(model, settings_of(model, prepared.setup())), std::back_inserter(model.measures));
+  std::ranges::move(setting_measures(model, settings_of(model, prepared.setup())),
+                    std::back_inserter(model.measures));
   return model;
 }
 
@@ -23,8 +24,9 @@ spec::Model with_ends_measured(spec::Model model) {
   std::vector<std::string> names = names_of(model.channels);
   names.insert(names.begin(), "t");
   for (const std::string& name : names) {
-    model.measures.push_back(
-        {.name = spec::hidden_name("end", name), .is = {"at(end, " + name + ")", model.where}, .where = model.where});
+    model.measures.push_back({.name = spec::hidden_name("end", name),
+                              .is = {"at(end, " + name + ")", model.where},
+                              .where = model.where});
   }
   return model;
 }
@@ -32,7 +34,8 @@ spec::Model with_ends_measured(spec::Model model) {
 ensemble::Request probing_channels(const Prepared& prepared) {
   ensemble::Request request = prepared.request();
   request.probes.clear();
-  for (const spec::Signal& channel : prepared.model().channels) request.probes.push_back({channel.name, channel.is.where});
+  for (const spec::Signal& channel : prepared.model().channels)
+    request.probes.push_back({channel.name, channel.is.where});
   return request;
 }
 
@@ -49,7 +52,8 @@ ensemble::Recorded reading_channel_logs(spec::Model model, const ensemble::Reque
 /// there is that of the parabola through its nearest three.
 void reach_past_ends(std::vector<double>& values, std::span<const double> instants, double duration) {
   if (values.size() < 4) return;
-  for (const auto& rows : {std::array<std::size_t, 3>{0, 1, 2}, {values.size() - 1, values.size() - 2, values.size() - 3}}) {
+  for (const auto& rows :
+       {std::array<std::size_t, 3>{0, 1, 2}, {values.size() - 1, values.size() - 2, values.size() - 3}}) {
     const double wanted = instants[rows[0]];
     const double end = std::clamp(wanted, 0.0, duration);
     const double near = instants[rows[1]];
@@ -73,20 +77,23 @@ VirtualRig::VirtualRig(const Prepared& prepared, int threads)
   for (const spec::Setting& setting : settings_of(model_, prepared.setup())) {
     if (setting.measured) settings_.push_back(setting.name);
   }
+  const ensemble::Rows rows = prepared.nominal_on_bench();
   parallel_for(bench_.size(), threads, [&](std::size_t run) {
-    ensemble::Rows row = prepared.nominal(1, static_cast<std::uint32_t>(run));
-    prepared.apply_settings(row);
-    bench_[run] = prepared.recorded()->channel_log(prepared.bench_runs()[run], row, prepared.recorded_options());
+    const ensemble::Rows row = pick_rows(rows, {static_cast<Index>(run)});
+    bench_[run] =
+        prepared.recorded()->channel_log(prepared.bench_runs()[run], row, prepared.recorded_options());
   });
 }
 
-ensemble::RunOptions VirtualRig::options_for(std::uint32_t run) const { return prepared_.run_options({.threads = 1}, run); }
+ensemble::RunOptions VirtualRig::options_for(std::uint32_t run) const {
+  return prepared_.run_options({.threads = 1}, run);
+}
 
 ensemble::Outputs VirtualRig::simulate(const ensemble::Rows& rows, ensemble::RunOptions options,
                                        const bench::Recording* driven_by) const {
   if (driven_by == nullptr) return simulator_.run(rows, options);
-  const ensemble::Replay replay =
-      recorded_.replay(*driven_by, rows, {.clock = spec::Clock::log, .duration = options.duration, .threads = 1});
+  const ensemble::Replay replay = recorded_.replay(
+      *driven_by, rows, {.clock = spec::Clock::log, .duration = options.duration, .threads = 1});
   options.replay = &replay;
   return simulator_.run(rows, options);
 }
@@ -107,21 +114,25 @@ VirtualRig::Runs VirtualRig::run(std::uint32_t run, ensemble::Rows rows, const e
 
   const Index count = rows.values.rows();
   const Index measures = std::ssize(model_.measures);
-  Runs runs{run, std::move(rows), outputs.measures.leftCols(measures), std::vector<bench::Recording>(count, like.log),
-            std::vector<double>(count, options.duration)};
+  Runs runs{run, std::move(rows), outputs.measures.leftCols(measures),
+            std::vector<bench::Recording>(count, like.log), std::vector<double>(count, options.duration)};
   for (Index machine = 0; machine < count; ++machine) {
     for (std::size_t c = 0; c < model_.channels.size(); ++c) {
       const auto trace = outputs.samples[c].col(machine);
-      const double last = stops_ ? outputs.measures(machine, measures + 1 + static_cast<Index>(c)) : std::nan("");
+      const double last =
+          stops_ ? outputs.measures(machine, measures + 1 + static_cast<Index>(c)) : std::nan("");
       std::vector<double> values(samples.size());
-      std::ranges::transform(samples, values.begin(), [&](Index i) { return std::isnan(trace[i]) ? last : trace[i]; });
-      if (!has_named(model_.held, model_.channels[c].name)) reach_past_ends(values, instants, options.duration);
+      std::ranges::transform(samples, values.begin(),
+                             [&](Index i) { return std::isnan(trace[i]) ? last : trace[i]; });
+      if (!has_named(model_.held, model_.channels[c].name))
+        reach_past_ends(values, instants, options.duration);
       // What is replayed has been through its filters.
       if (!has_named(prepared_.setup().replay, model_.channels[c].name)) {
         for (const measure::Blur& blur : like.blurs[c]) values = blur(values, instants);
       }
       std::vector<double>& logged = runs.logs[machine].channels[c].values;
-      for (std::size_t i = 0; i < logged.size(); ++i) logged[i] = std::isnan(logged[i]) ? logged[i] : values[i];
+      for (std::size_t i = 0; i < logged.size(); ++i)
+        logged[i] = std::isnan(logged[i]) ? logged[i] : values[i];
     }
     if (!stops_) continue;
     const auto after = std::ranges::lower_bound(like.log.time, outputs.measures(machine, measures));
@@ -142,7 +153,8 @@ ensemble::Outputs VirtualRig::measure(const Runs& runs, Eigen::MatrixXd& numeric
     Eigen::MatrixXd scales = Eigen::MatrixXd::Zero(at_once, all.measures.cols());
     const ensemble::Outputs part =
         recorded_.measure_each(std::span(runs.logs).subspan(first, at_once),
-                               pick_rows(runs.rows, ensemble::row_range(first, at_once)), options, model_.is_static() ? nullptr : &scales);
+                               pick_rows(runs.rows, ensemble::row_range(first, at_once)), options,
+                               model_.is_static() ? nullptr : &scales);
     all.measures.middleRows(first, at_once) = part.measures;
     all.unrecorded.middleRows(first, at_once) = part.unrecorded;
     numerical.middleRows(first, at_once) = options.tolerance * scales;
@@ -156,13 +168,14 @@ Eigen::MatrixXd VirtualRig::predict(const Runs& runs, const Eigen::MatrixXd& log
   ensemble::Rows rows = runs.rows;
   const Eigen::ArrayXXd errors = (logged - runs.measures).rightCols(std::ssize(settings_));
   for (Index i = 0; i < errors.cols(); ++i)
-    rows.values.col(prepared_.input(settings_[i]).value()).array() += errors.col(i).isFinite().select(errors.col(i), 0);
+    rows.values.col(prepared_.input(settings_[i]).value()).array() +=
+        errors.col(i).isFinite().select(errors.col(i), 0);
   const Index measures = runs.measures.cols();
   if (!own_inputs) return simulate(rows, options_for(runs.run), nullptr).measures.leftCols(measures);
   Eigen::MatrixXd predicted(rows.values.rows(), measures);
   for (Index machine = 0; machine < predicted.rows(); ++machine) {
-    predicted.row(machine) =
-        simulate(pick_rows(rows, {machine}), options_for(runs.run), &runs.logs[machine]).measures.leftCols(measures);
+    predicted.row(machine) = simulate(pick_rows(rows, {machine}), options_for(runs.run), &runs.logs[machine])
+                                 .measures.leftCols(measures);
   }
   return predicted;
 }
