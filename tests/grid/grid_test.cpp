@@ -2,11 +2,8 @@
 
 #include <fmt/format.h>
 
-#include <chrono>
-#include <cstdlib>
+#include <functional>
 #include <iostream>
-#include <map>
-#include <regex>
 
 #include "base/parallel.hpp"
 #include "grid/rigs.hpp"
@@ -18,12 +15,13 @@ namespace {
 using namespace uq::test;
 using uq::results::Verdict;
 
+/// Of verdicts.
 struct Counts {
-  double correct = 0;
-  double false_alarms = 0;
-  double undecided = 0;
-  double faulty = 0;
-  double caught = 0;
+  int correct = 0;  // On rigs that the model describes.
+  int false_alarms = 0;
+  int undecided = 0;
+  int faulty = 0;
+  int caught = 0;
 
   void operator+=(const Counts& more) {
     correct += more.correct;
@@ -32,85 +30,121 @@ struct Counts {
     faulty += more.faulty;
     caught += more.caught;
   }
+  [[nodiscard]] double wrong_share() const { return static_cast<double>(false_alarms) / correct; }
+  [[nodiscard]] double undecided_share() const { return static_cast<double>(undecided) / correct; }
+  [[nodiscard]] double caught_share() const { return static_cast<double>(caught) / faulty; }
 };
-using ByMeasure = std::array<Counts, measure_names.size()>;
 
-std::vector<uq::results::Measure> judged(const Cell& cell, std::uint64_t seed, const Fault& fault = {}) {
-  return validated(study_of(cell, seed), logs_of(cell, seed, fault), {.threads = 1}).setups[0].measures;
-}
+/// One cell of the grid, and what has come of its rigs.
+struct Trials {
+  Cell cell;
+  std::uint64_t next_seed = 0;
+  std::array<Counts, measure_names.size()> measures;
 
-/// `correct` rigs that the model describes, and `faulty` ones that are each off in one measure.
-ByMeasure tried(const Cell& cell, std::uint64_t first_seed, std::size_t correct, std::size_t faulty) {
-  ByMeasure counts;
-  for (std::uint64_t seed = first_seed; seed < first_seed + correct; ++seed) {
-    const auto measures = judged(cell, seed);
-    for (std::size_t i = 0; i < counts.size(); ++i) {
-      const Verdict verdict = measures[i].bench.value().comparison.verdict;
-      counts.at(i) +=
-          {1, verdict == Verdict::disagrees ? 1.0 : 0.0, verdict == Verdict::undecided ? 1.0 : 0.0};
-      if (std::getenv("DBG") && verdict != Verdict::agrees) {
-        const auto& c = measures[i].bench->comparison;
-        std::cerr << fmt::format(
-            "FA {} | {} seed {} v{} g{} p={:.3g} off={:.3g} [{:.3g},{:.3g}] eff={:.3g} noise={:.3g} "
-            "sp={:.2g}\n",
-            cell.name(), measure_names[i], seed, int(verdict), int(c.ground), c.p_value, c.offset, c.low,
-            c.high, c.sensor_effect, c.noise, c.spread_p_value);
+  [[nodiscard]] std::vector<uq::results::Measure> judged(std::uint64_t seed, const Fault& fault) const {
+    return validated(study_of(cell, seed), logs_of(cell, seed, fault), {.threads = 1}).setups[0].measures;
+  }
+
+  void try_correct(int rigs) {
+    for (int rig = 0; rig < rigs; ++rig) {
+      const auto found = judged(next_seed++, {});
+      for (std::size_t i = 0; i < measures.size(); ++i) {
+        const Verdict verdict = found[i].bench.value().comparison.verdict;
+        measures.at(i) += {1, verdict == Verdict::disagrees ? 1 : 0, verdict == Verdict::undecided ? 1 : 0};
       }
     }
   }
-  for (std::uint64_t seed = first_seed + correct; seed < first_seed + correct + faulty; ++seed) {
-    const std::size_t i = seed % counts.size();
-    const std::optional<Fault> fault = six_sds_off(cell, i, seed % 2 == 0);
-    if (!fault || !shows_fault(cell, seed, *fault, i)) continue;
-    const auto c = judged(cell, seed, *fault)[i].bench.value().comparison;
-    const bool caught = c.verdict == Verdict::disagrees;
-    if (std::getenv("DBG") && !caught)
-      std::cerr << fmt::format(
-          "MISS {} | {} seed {} fault {:.3} {:.3} v{} g{} p={:.3g} off={:.3g} [{:.3g},{:.3g}] eff={:.3g} "
-          "noise={:.3g}\n",
-          cell.name(), measure_names[i], seed, fault->gain, fault->rate, int(c.verdict), int(c.ground),
-          c.p_value, c.offset, c.low, c.high, c.sensor_effect, c.noise);
-    counts.at(i) += {.faulty = 1, .caught = caught ? 1.0 : 0.0};
+
+  void try_faulty(std::size_t measure) {
+    const std::uint64_t seed = next_seed++;
+    const std::optional<Fault> fault = six_sds_off(cell, measure, (seed + seed / 1000) % 2 == 0);
+    if (!fault || !shows_fault(cell, seed, *fault, measure)) return;
+    const Verdict verdict = judged(seed, *fault)[measure].bench.value().comparison.verdict;
+    measures.at(measure) += {.faulty = 1, .caught = verdict == Verdict::disagrees ? 1 : 0};
   }
-  return counts;
+
+  [[nodiscard]] double most_wrong() const {
+    return std::ranges::max(measures, {}, &Counts::wrong_share).wrong_share();
+  }
+};
+
+/// Does the work in every `stride`th cell.
+std::vector<Trials> over_cells(std::size_t stride, const std::function<void(Trials&, std::size_t)>& work) {
+  const std::vector<Cell> cells = all_cells();
+  std::vector<Trials> all;
+  for (std::size_t i = 0; i < cells.size(); i += stride) all.push_back({cells[i], 1000 * (i + 1)});
+  uq::parallel_for(all.size(), 0, [&](std::size_t i) { work(all[i], i); });
+  return all;
 }
 
-std::vector<ByMeasure> tried(const std::vector<Cell>& cells, std::size_t correct, std::size_t faulty) {
-  std::vector<ByMeasure> counts(cells.size());
-  uq::parallel_for(cells.size(), 0, [&](std::size_t i) {
-    const auto t0 = std::chrono::steady_clock::now();
-    counts[i] = tried(cells[i], 1000 * (i + 1), correct, faulty);
-    if (std::getenv("DBG"))
-      std::cerr << fmt::format("TIME {} {:.2f}\n", cells[i].name(),
-                               std::chrono::duration<double>(std::chrono::steady_clock::now() - t0).count());
-  });
-  return counts;
+Counts total(const std::vector<Trials>& all,
+             const std::function<bool(const Cell&, std::size_t measure)>& counts) {
+  Counts sum;
+  for (const Trials& trials : all) {
+    for (std::size_t i = 0; i < measure_names.size(); ++i) {
+      if (counts(trials.cell, i)) sum += trials.measures.at(i);
+    }
+  }
+  return sum;
 }
 
-std::string row(std::string_view name, const Counts& counts) {
-  return fmt::format("| {} | {:.1f} % | {:.1f} % | {:.1f} % of {} |\n", name,
-                     100 * counts.false_alarms / counts.correct, 100 * counts.undecided / counts.correct,
-                     100 * counts.caught / counts.faulty, counts.faulty);
+void print_row(const std::vector<Trials>& all, std::string_view name,
+               const std::function<bool(const Cell&)>& in_row) {
+  std::cout << "| " << name;
+  for (std::size_t column = 0; column < measure_names.size(); ++column) {
+    const Counts counts =
+        total(all, [&](const Cell& cell, std::size_t i) { return in_row(cell) && i == column; });
+    std::cout << fmt::format(" | {:.1f}, {:.1f}, {:.0f}", 100 * counts.wrong_share(),
+                             100 * counts.undecided_share(), 100 * counts.caught_share());
+  }
+  std::cout << " |\n";
+}
+
+template <typename Kind>
+void print_rows(const std::vector<Trials>& all, const auto& names, Kind Cell::* member) {
+  for (std::size_t i = 0; i < names.size(); ++i)
+    print_row(all, names.at(i), [&](const Cell& cell) { return cell.*member == static_cast<Kind>(i); });
 }
 
 }  // namespace
 
-TEST_CASE("dev", "[.dev]") {
-  std::vector<Cell> cells = all_cells();
-  const char* only = std::getenv("ONLY");
-  std::erase_if(cells,
-                [&](const Cell& cell) { return only && !std::regex_search(cell.name(), std::regex(only)); });
-  const auto counts = tried(cells, std::atoi(std::getenv("N")), std::atoi(std::getenv("F")));
-  std::map<std::string, Counts> by;
-  for (std::size_t i = 0; i < cells.size(); ++i)
-    for (std::size_t m = 0; m < measure_names.size(); ++m) {
-      const Cell& c = cells[i];
-      const std::string s = sensor_names[int(c.sensor)];
-      for (const std::string& key :
-           {std::string("all"), std::string("m ") + measure_names[m], "s " + s, fmt::format("r {}", c.runs),
-            "sm " + s + " " + measure_names[m], "sp " + s + " " + pairing_names[int(c.pairing)],
-            std::string("p ") + plant_names[int(c.plant)]})
-        by[key] += counts[i][m];
-    }
-  for (const auto& [name, c] : by) std::cout << row(name, c);
+TEST_CASE("Over a slice of the grid of rigs, few correct models are called wrong and few faults are missed",
+          "[.slow]") {
+  // The stride shares no factor with the grid's sides. The bounds leave room for the chance in 132 rigs.
+  const std::vector<Trials> all = over_cells(5, [](Trials& trials, std::size_t i) {
+    trials.try_correct(4);
+    trials.try_faulty(i % measure_names.size());
+    trials.try_faulty((i + 3) % measure_names.size());
+  });
+  const Counts counts = total(all, [](const Cell&, std::size_t) { return true; });
+  CHECK(counts.wrong_share() <= 0.07);
+  CHECK(counts.undecided_share() <= 0.10);
+  CHECK(counts.caught_share() >= 0.92);
+}
+
+TEST_CASE("The whole grid of rigs", "[.table]") {
+  // Thirty rigs cannot tell 5 % from 15 %, so a cell that is over 10 % gets more.
+  const std::vector<Trials> all = over_cells(1, [](Trials& trials, std::size_t) {
+    for (std::size_t i = 0; i < measure_names.size(); ++i) trials.try_faulty(i);
+    trials.try_correct(30);
+    for (int round = 0; round < 4 && trials.most_wrong() > 0.1; ++round) trials.try_correct(30);
+  });
+  for (const Trials& trials : all) {
+    print_row({trials}, fmt::format("{}: {} rigs", trials.cell.name(), trials.measures[0].correct),
+              [](const Cell&) { return true; });
+    CHECK(trials.most_wrong() <= 0.15);
+  }
+  print_rows(all, sensor_names, &Cell::sensor);
+  print_rows(all, pairing_names, &Cell::pairing);
+  for (const int runs : {1, 3, 10})
+    print_row(all, fmt::format("{} runs", runs), [&](const Cell& cell) { return cell.runs == runs; });
+  print_rows(all, plant_names, &Cell::plant);
+  print_row(all, "all", [](const Cell&) { return true; });
+  for (std::size_t measure = 0; measure < measure_names.size(); ++measure) {
+    const Counts counts = total(all, [&](const Cell&, std::size_t i) { return i == measure; });
+    CAPTURE(measure_names.at(measure));
+    CHECK(counts.wrong_share() <= 0.07);
+    CHECK(counts.undecided_share() <= 0.10);
+    CHECK(counts.caught_share() >= 0.95);
+  }
 }

@@ -23,6 +23,8 @@ std::string filter_for(std::string_view name) {
 }
 
 void print_entry(const Catch::TestCaseInfo& test) {
+  // One that makes a table for the manual takes too long for ctest.
+  if (test.tagsAsString().find("[table]") != std::string::npos) return;
   const bool slow = test.tagsAsString().find("[slow]") != std::string::npos;
   std::cout << "add_test_case([==[" << test.name << "]==] [==[" << filter_for(test.name) << "]==] \""
             << (slow ? "slow" : "") << "\" " << skip_status << ")\n";
