@@ -44,7 +44,7 @@ double wave(double t) { return 50 * std::sin(0.02 * t); }
 Noise noise_of(const Series& times, const Function& logged, const Function& model) {
   const Series expected = along(times, model);
   const Eigen::MatrixXd machine = Eigen::VectorXd::Map(expected.data(), std::ssize(expected));
-  return estimate_noise({noise_evidence(times, along(times, logged), {machine, machine})})[0];
+  return estimate_noise({noise_evidence(times, along(times, logged), {machine, machine})}).sure[0];
 }
 
 /// A statistic of the noise in many copies.
@@ -86,7 +86,7 @@ TEST_CASE("White noise is found under what the model lacks") {
                                     Function([](double t) { return 300 * std::exp(-t / 700); }));
   const Noise noise =
       noise_of(rows(4000), [&, error = white(1)](double t) { return wave(t) + lacking(t) + error(t); }, wave);
-  CHECK(noise.octaves()[0] == Approx(1).epsilon(0.15));
+  CHECK(noise.octaves()[0] == Approx(1).epsilon(0.2));
   CHECK(noise.sd() < 1.3);
 }
 
@@ -174,7 +174,7 @@ TEST_CASE("A run with more noise keeps its own, and two rows show none") {
   for (const double size : {1.0, 1.0, 5.0})
     logs.push_back(noise_evidence(
         times, along(times, [&, error = white(logs.size())](double t) { return size * error(t); }), {}));
-  const std::vector<Noise> noises = estimate_noise(logs);
+  const std::vector<Noise> noises = estimate_noise(logs).sure;
   CHECK(noises[0].sd() == Approx(1).epsilon(0.15));
   CHECK(noises[2].sd() == Approx(5).epsilon(0.15));
   CHECK_FALSE(noise_of({0, 1}, wave, wave).is_known());

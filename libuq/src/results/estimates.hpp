@@ -76,15 +76,15 @@ enum class Ground : std::uint8_t {
   absence,   // Disagrees: the measure is absent from many more, or fewer, bench runs than the model allows.
   spread,    // Disagrees: the runs lie further apart than the margins and the noise allow.
   pattern,   // Disagrees: the runs miss in a way that follows a setting, or the prediction.
-  noise,     // Undecided: it would disagree, but the bench is too short to show its noise.
+  noise,     // Undecided: the answer turns on noise that the bench cannot show.
   monte_carlo,  // Undecided: other draws could turn the answer over.
   few_runs,     // Undecided: too few runs have the measure.
   failures,     // Undecided: the solver failed on enough machines to matter.
   intersample,  // Undecided: whether runs have the measure depends on how an input is replayed.
 };
 
-/// One measure of the model against the bench. D is the mean that a simulated campaign would have logged, minus
-/// the bench's.
+/// One measure of the model against the bench. D is the mean that a simulated campaign would have logged,
+/// minus the bench's.
 struct Comparison {
   Verdict verdict = Verdict::undecided;
   Ground ground = Ground::few_runs;
@@ -105,9 +105,9 @@ struct Comparison {
   std::uint64_t machines_needed = 0;
   double sensor_effect = 0;  // Logged less true, in the median campaign.
   double sensor_effect_error = 0;
-  double noise = 0;             // The standard error of the bench's mean that D includes.
-  bool noise_from_log = false;  // Most of it came from the sensor's noise, not from the runs' scatter.
-  double noise_freedom = 0;     // Its degrees of freedom, as Student's t.
+  double noise = 0;                  // The standard error of the bench's mean that D includes.
+  bool noise_from_log = false;       // Most of it came from the sensor's noise, not from the runs' scatter.
+  double noise_freedom = 0;          // Its degrees of freedom, as Student's t.
   double model_scatter = undefined;  // The sd from run to run of a typical machine.
   double bench_scatter = undefined;
   double allowed_scatter = undefined;  // What the bench's would be in a typical campaign, noise included.

@@ -36,7 +36,8 @@ struct ChannelNoise {
   std::string name;
   Display display;
   bool stated = false;
-  double sd = undefined;  // NaN if the logs are too short to show it.
+  double sd = undefined;           // NaN if the logs are too short to show it.
+  double possible_sd = undefined;  // With what may be the rig's own doing, if that is much more.
   bool coloured = false;
   double step = 0;  // Of its rounding.
 };

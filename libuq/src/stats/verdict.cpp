@@ -31,13 +31,14 @@ constexpr Eigen::Index copies_for_a_tail = 256;
 /// Each value of one set plus some of the other, so that both are used evenly.
 std::vector<double> sums_of(const std::vector<double>& machines, const std::vector<double>& errors) {
   constexpr std::size_t enough = 8192;
+  constexpr std::size_t scramble = 1'000'003;  // A prime, so that any order in the two sets does not pair up.
   const std::vector<double>& many = machines.size() > errors.size() ? machines : errors;
   const std::vector<double>& few = machines.size() > errors.size() ? errors : machines;
   const std::size_t each = std::min(few.size(), (enough + many.size() - 1) / many.size());
   std::vector<double> sums;
   for (std::size_t i = 0; i < many.size(); ++i) {
     for (std::size_t k = 0; k < each; ++k)
-      sums.push_back(many[i] + few[(i + k * few.size() / each) % few.size()]);
+      sums.push_back(many[i] + few[(i * scramble + k * few.size() / each) % few.size()]);
   }
   return sorted_values(sums);
 }
@@ -337,6 +338,23 @@ void Campaigns::check_absence(Comparison& comparison, const Allowances& allowanc
     comparison.ground = Ground::monte_carlo;
     comparison.machines_needed = std::max<std::uint64_t>(1000, 4 * differences_.size());
   }
+}
+
+void Campaigns::Judgement::cover(const Judgement& other) {
+  const Comparison& theirs = other.comparison;
+  const bool opposite = comparison.low > 0 ? theirs.high < 0 : comparison.high < 0 && theirs.low > 0;
+  copies_needed = std::max(copies_needed, other.copies_needed);
+  copies_liked = std::max(copies_liked, other.copies_liked);
+  comparison.low = std::fmin(comparison.low, theirs.low);
+  comparison.high = std::fmax(comparison.high, theirs.high);
+  comparison.inner_low = std::fmin(comparison.inner_low, theirs.inner_low);
+  comparison.inner_high = std::fmax(comparison.inner_high, theirs.inner_high);
+  comparison.centred = comparison.inner_low <= 0 && comparison.inner_high >= 0;
+  comparison.worst_run = std::fmax(comparison.worst_run, theirs.worst_run);
+  if (comparison.verdict == theirs.verdict && !opposite) return;
+  comparison.verdict = Verdict::undecided;
+  comparison.ground = Ground::noise;
+  comparison.machines_needed = 0;
 }
 
 Campaigns::Judgement Campaigns::judge(const Allowances& allowances, const SensorErrors& sensor,

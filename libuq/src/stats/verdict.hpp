@@ -38,8 +38,8 @@ class Campaigns {
     double numerical = 0;  // Differences this small count as none.
     double below = 0;      // How much lower, and higher, D could be for other reasons.
     double above = 0;
-    double by_run = 0;   // How much those reasons could move one run.
-    bool random = true;  // False if nothing is drawn, so that there is no Monte Carlo error.
+    double by_run = 0;        // How much those reasons could move one run.
+    bool random = true;       // False if nothing is drawn, so that there is no Monte Carlo error.
     bool runs_random = true;  // False if nothing is drawn afresh for each run.
   };
   struct Judgement {
@@ -47,6 +47,9 @@ class Campaigns {
     /// The copies of `SensorErrors` that the answer needs, and that it would be safer with.
     Eigen::Index copies_needed = 0;
     Eigen::Index copies_liked = 0;
+
+    /// Makes it hold too if the sensor has the noise that gave `other`.
+    void cover(const Judgement& other);
   };
   /// `settings` are what paired runs differ in.
   [[nodiscard]] Judgement judge(const Allowances& allowances, const SensorErrors& sensor = {},
@@ -61,8 +64,8 @@ class Campaigns {
   };
   void add_machine(std::span<const double> model, std::span<const double> bench);
   [[nodiscard]] Eigen::Map<const Eigen::ArrayXXd> by_run() const;
-  Scatter check_runs(results::Comparison& comparison, const Allowances& allowances, const SensorErrors& sensor,
-                     std::vector<Covariate> covariates) const;
+  Scatter check_runs(results::Comparison& comparison, const Allowances& allowances,
+                     const SensorErrors& sensor, std::vector<Covariate> covariates) const;
   void check_mean(Judgement& judgement, const Allowances& allowances, const SensorErrors& sensor,
                   const Scatter& scatter) const;
   void check_absence(results::Comparison& comparison, const Allowances& allowances,

@@ -132,7 +132,7 @@ replay = { u = "linear" })toml";
 TEST_CASE("Each point of a sweep goes through the sensor") {
   const std::string text = R"toml(
 [parameters]
-size = { sweep = [1, 2] }
+size = { each = [1, 2] }
 [states]
 x = { rate = "v" }
 v = { start = "size * 2 * pi", rate = "-(2 * pi)^2 * x" }

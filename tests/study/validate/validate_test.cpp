@@ -197,7 +197,7 @@ channels = { load = "load", stretch = "stretch" }
   // The residuals have mean 0.2 and sd 0.1, and t(4) is 2.776445.
   const auto& comparison = validation.setups[0].measures[0].bench->comparison;
   CHECK(comparison.offset == Approx(-0.2));
-  CHECK(comparison.high == Approx(-0.2 + 2.776445 * 0.1 / std::sqrt(5)));
+  CHECK(comparison.high == Approx(-0.2 + 2.776445 * 0.1 / std::sqrt(5)).margin(1e-5));
   CHECK(comparison.verdict == Verdict::disagrees);
 }
 

@@ -36,6 +36,21 @@ bool moved_by_sensor(const results::Measure& measure) {
   return std::abs(comparison.sensor_effect) > least && is_notable(comparison.sensor_effect, measure);
 }
 
+std::string doubt_about_noise(const results::Setup& setup) {
+  std::vector<std::string> parts;
+  for (const results::ChannelNoise& noise : setup.noise) {
+    if (!std::isnan(noise.possible_sd))
+      parts.push_back(fmt::format("{} of {}", spoken(noise.possible_sd, 0, noise.display), code(noise.name)));
+  }
+  if (parts.empty())
+    return "the model misses, but so few readings cannot show their noise. State it in `[bench.noise]`, as 0 "
+           "if they are exact";
+  return fmt::format(
+      "the model leaves {} unexplained, which may be noise or the rig's own doing. State the sensor's noise "
+      "in `[bench.noise]`",
+      listed(parts, short_list));
+}
+
 std::vector<Finding> sensor_findings(const results::Setup& setup) {
   std::vector<Finding> findings;
   std::vector<std::string> moves;

@@ -147,6 +147,7 @@ void add_setup(Json& json, const results::Setup& setup) {
   for (const results::ChannelNoise& noise : setup.noise) {
     json["noise"][noise.name] = {
         {"sd", noise.sd}, {"stated", noise.stated}, {"coloured", noise.coloured}, {"step", noise.step}};
+    if (!std::isnan(noise.possible_sd)) json["noise"][noise.name]["possible_sd"] = noise.possible_sd;
   }
   json["measures"] = measures_json(setup.measures);
   for (const results::Difference& difference : setup.differences) {

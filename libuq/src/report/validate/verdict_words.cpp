@@ -234,9 +234,7 @@ void add_undecided(std::vector<Finding>& findings, const results::Setup& setup) 
       why = "too few runs have a value. It would take " + (needed > 0 ? more + ", or " : "") +
             "runs in which the marks occur on both sides";
     } else if (ground == Ground::noise) {
-      why =
-          "the model misses, but so few readings cannot show their noise. State it in `[bench.noise]`, as 0 "
-          "if they are exact";
+      why = doubt_about_noise(setup);
     } else if (ground == Ground::intersample) {
       why =
           "whether the marks occur depends on what lies between the samples of an input. State that in "

@@ -32,6 +32,8 @@ std::vector<double> level_logs(std::vector<NoiseEvidence>& logs) {
       octave.values /= std::sqrt(scale);
       octave.misfit /= scale;
     }
+    logs[i].roughness /= scale;
+    logs[i].variance /= scale;
     for (Moments& stretch : logs[i].stretches)
       stretch = {stretch.second / scale, stretch.fourth / (scale * scale)};
   }
@@ -131,29 +133,31 @@ void take_out_rounding(Noise& noise, const Octave& fastest) {
     noise.less = total - own;
   }
   if (own > 0) noise.freedom = std::max(noise.freedom * std::pow(1 - misfit / total, 2), 1.0);
-  if (10 * step * step > 12 * total) noise.tails = {};
+  if (10 * step * step > 12 * total) noise.tails = {-0.6, 0.6};  // Hidden, and often short.
 }
 
-}  // namespace
-
-NoiseEvidence noise_evidence(std::span<const double> times, std::vector<double> logged,
-                             Explanations explanations) {
-  NoiseEvidence evidence;
-  const Eigen::MatrixXd& machines = explanations.machines;
-  if (machines.cols() > 0) evidence.rounding = find_rounding(logged, {machines.data(), logged.size()});
-  explanations.twins = explanations.twins.unaryExpr(evidence.rounding);
-  evidence.silent_at_rest = blank_rests(logged, evidence.rounding.step);
-  evidence.octaves = residues(times, logged, explanations, evidence.rounding.step);
-  evidence.stretches = local_moments(times, logged, machines);
-  return evidence;
+/// Divided differences, so that uneven times leave no trace of a parabola.
+double roughness_of(std::span<const double> times, std::span<const double> logged) {
+  constexpr std::size_t enough = 1000;
+  constexpr double median_square = 0.455;
+  std::vector<double> squares;
+  for (std::size_t first = 0; first + 3 < logged.size(); first += (logged.size() / enough) | 1U) {
+    const Eigen::Array4d t = Eigen::Array4d::Map(&times[first]);
+    const Eigen::Vector4d weights = Eigen::Vector4d::NullaryExpr(
+        [&](Eigen::Index i) { return 1 / (t == t[i]).select(1, t[i] - t).prod(); });
+    squares.push_back(std::pow(weights.normalized().dot(Eigen::Vector4d::Map(&logged[first])), 2));
+  }
+  return quantile_of(squares, 0.5) / median_square;
 }
 
-std::vector<Noise> estimate_noise(std::vector<NoiseEvidence> logs) {
-  const std::vector<double> scales = level_logs(logs);
-  Noise shared{.profile = find_profile(logs)};
-  const std::vector<Octave> octaves = pooled_octaves(logs, shared.profile);
-  if (!octaves.empty())
-    shared.spectra = std::make_shared<const Eigen::ArrayXXd>(likely_spectra(octaves, shared.freedom));
+double median_over(const std::vector<NoiseEvidence>& logs, double NoiseEvidence::* member) {
+  std::vector<double> values(logs.size());
+  std::ranges::transform(logs, values.begin(), [&](const NoiseEvidence& log) { return log.*member; });
+  return quantile_of(values, 0.5);
+}
+
+std::vector<Noise> in_each_log(Noise shared, const std::vector<NoiseEvidence>& logs,
+                               const std::vector<double>& scales, const Octave& fastest) {
   if (shared.is_known() && shared.profile.even == 1 && !shared.is_coloured()) {
     std::vector<Moments> stretches;
     for (const NoiseEvidence& log : logs)
@@ -165,13 +169,61 @@ std::vector<Noise> estimate_noise(std::vector<NoiseEvidence> logs) {
     Noise& noise = each[i];
     noise.rounding = logs[i].rounding;
     noise.silent_at_rest = logs[i].silent_at_rest;
-    if (noise.silent_at_rest && logs[i].octaves.empty()) noise = Noise::of_variance(0);
+    if (logs[i].rests && logs[i].octaves.empty()) noise = Noise::of_variance(0);
     if (noise.is_silent()) continue;
     noise.scale = scales[i];
     if (scales[i] != 1) noise.freedom = std::min(noise.freedom, logs[i].octaves[0].freedom);
-    take_out_rounding(noise, octaves[0]);
+    take_out_rounding(noise, fastest);
   }
   return each;
+}
+
+}  // namespace
+
+NoiseEvidence noise_evidence(std::span<const double> times, std::vector<double> logged,
+                             Explanations explanations) {
+  NoiseEvidence evidence;
+  const Eigen::MatrixXd& machines = explanations.machines;
+  if (machines.cols() > 0) evidence.rounding = find_rounding(logged, {machines.data(), logged.size()});
+  explanations.twins = explanations.twins.unaryExpr(evidence.rounding);
+  evidence.variance = std::pow(sd(logged), 2);
+  const bool still = machines.cols() == 0 || rests_with(logged, {machines.data(), logged.size()});
+  evidence.rests = blank_rests(logged, evidence.rounding.step);
+  evidence.silent_at_rest = evidence.rests && still;
+  evidence.roughness = roughness_of(times, logged);
+  evidence.octaves = residues(times, logged, explanations, evidence.rounding.step);
+  evidence.stretches = local_moments(times, logged, machines);
+  return evidence;
+}
+
+NoiseEstimate estimate_noise(std::vector<NoiseEvidence> logs) {
+  const std::vector<double> scales = level_logs(logs);
+  Noise whole{.profile = find_profile(logs)};
+  const std::vector<Octave> octaves = pooled_octaves(logs, whole.profile);
+  if (octaves.empty()) return {in_each_log(whole, logs, scales, {})};
+  const Spectra spectra = likely_spectra(octaves);
+  whole.spectra = std::make_shared<const Eigen::ArrayXXd>(spectra.variances);
+  whole.freedom = spectra.freedom;
+
+  // Only what changes from one sample to the next is surely noise. A wrong model leaves a smoother misfit,
+  // which is signal if it is most of the log, and otherwise in doubt if it is much of it.
+  constexpr double much = 0.03;
+  constexpr double most = 0.5;
+  constexpr double far_smoother = 5;
+  double floor = whole.octaves()[0];
+  const double roughness =
+      std::max(median_over(logs, &NoiseEvidence::roughness), std::pow(logs[0].rounding.step, 2) / 12);
+  if (2 * roughness < floor && whole.profile.size == 0) floor = roughness;
+  const double all = std::pow(whole.sd(), 2);
+  const double share = (all - floor) / median_over(logs, &NoiseEvidence::variance);
+  if (spectra.is_plain || !(share > much) || all < 2 * floor)
+    return {in_each_log(whole, logs, scales, octaves[0])};
+  Noise white = Noise::of_variance(floor);
+  white.freedom = octaves[0].freedom;
+  NoiseEstimate estimate{in_each_log(white, logs, scales, octaves[0])};
+  if (!spectra.has_signal && !(share > most && all > far_smoother * floor))
+    estimate.possible = in_each_log(whole, logs, scales, octaves[0]);
+  return estimate;
 }
 
 }  // namespace uq::stats

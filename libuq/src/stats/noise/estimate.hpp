@@ -13,7 +13,10 @@ namespace uq::stats {
 struct NoiseEvidence {
   std::vector<Residue> octaves;
   std::vector<Moments> stretches;
+  double variance = 0;   // Of the log.
+  double roughness = 0;  // The variance of white noise with the log's median third difference.
   Rounding rounding;
+  bool rests = false;  // Stretches in which the log stands still were left out.
   bool silent_at_rest = false;
 };
 
@@ -22,7 +25,13 @@ struct NoiseEvidence {
 NoiseEvidence noise_evidence(std::span<const double> times, std::vector<double> logged,
                              Explanations explanations);
 
-/// The noise of one channel in each log. They share its colour, and its size too unless one plainly differs.
-std::vector<Noise> estimate_noise(std::vector<NoiseEvidence> logs);
+/// A channel's noise in each log. They share its colour, and its size too unless one plainly differs.
+struct NoiseEstimate {
+  std::vector<Noise> sure;
+  /// If the logs have much more that may be noise or may be the rig's doing: with that too.
+  std::vector<Noise> possible;
+};
+
+NoiseEstimate estimate_noise(std::vector<NoiseEvidence> logs);
 
 }  // namespace uq::stats

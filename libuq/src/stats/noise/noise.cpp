@@ -86,16 +86,15 @@ std::vector<double> errors_of(const Noise& noise, std::span<const double> times,
 }
 
 /// Scales the errors by what the signal does around each.
-void shape(std::vector<double>& errors, std::span<const double> signal, const Noise& noise) {
+void shape(std::vector<double>& errors, std::span<const double> signal, const Noise& noise, double at_rest) {
   const auto& [even, size, slope] = noise.profile;
   if (size == 0 && slope == 0 && !noise.silent_at_rest) return;
   for (std::size_t i = 0; i < signal.size() && signal.size() > 1; ++i) {
     // The lesser of the two, so that a jump is no slope.
     const double change = std::fmin(std::abs(signal[i] - signal[i > 0 ? i - 1 : 1]),
                                     std::abs(signal[i] - signal[i + 1 < signal.size() ? i + 1 : i - 1]));
-    errors[i] *= noise.silent_at_rest && change == 0
-                     ? 0
-                     : std::sqrt(even + size * signal[i] * signal[i] + slope * std::fmax(change * change, 0));
+    if (noise.silent_at_rest && change == 0) errors[i] *= at_rest;
+    errors[i] *= std::sqrt(even + size * signal[i] * signal[i] + slope * std::fmax(change * change, 0));
   }
 }
 
@@ -133,10 +132,11 @@ void Noise::corrupt(std::span<double> signal, std::span<const double> times, con
                     std::uint64_t copy, std::uint32_t run) const {
   const std::uint64_t lane = copy << 32U;
   sampling::Stream stream(key, lane);
-  const std::array chances{stream.uniform(), stream.uniform()};
+  const std::array chances{stream.uniform(), stream.uniform(), stream.uniform()};
   if (!is_silent()) {
     std::vector<double> errors = errors_of(*this, times, signal.size(), key, lane + 1 + run, stream);
-    shape(errors, signal, *this);
+    // A count may yet flicker at rest, so half of the copies keep some noise there.
+    shape(errors, signal, *this, std::max(2 * chances[2] - 1, 0.0));
     for (std::size_t i = 0; i < signal.size(); ++i) signal[i] += errors[i];
   }
   if (rounding.step == 0) return;

@@ -47,7 +47,7 @@ struct Noise {
   Tails tails;
   Profile profile;
   Rounding rounding;
-  bool silent_at_rest = false;  // A signal that stands still is read without noise.
+  bool silent_at_rest = false;  // A signal that stands still is read with little or no noise.
 
   [[nodiscard]] bool is_known() const { return spectra != nullptr; }
   /// The median variance in each octave.

@@ -39,7 +39,7 @@ std::vector<double> some_values(std::span<const double> logged) {
 }  // namespace
 
 Rounding find_rounding(std::span<const double> logged, std::span<const double> expected) {
-  constexpr double off_the_grid = 0.15;  // Counts are often printed with few digits.
+  constexpr double off_the_grid = 0.2;  // Counts are often printed with few digits.
   constexpr std::size_t many_levels = 8;
   std::vector<double> levels = some_values(logged);
   const std::size_t samples = levels.size();
@@ -51,18 +51,32 @@ Rounding find_rounding(std::span<const double> logged, std::span<const double> e
 
   double step = Moves(levels).least;
   if (const double least = Moves(logged).least; least > rounding) step = std::min(step, least);
+  std::vector<double> single_counts;
+  for (std::size_t i = 1; i < levels.size(); ++i) {
+    if (levels[i] - levels[i - 1] < 1.5 * step) single_counts.push_back(levels[i] - levels[i - 1]);
+  }
+  if (!single_counts.empty()) step = mean(single_counts);
   double counts = 0;
   for (std::size_t i = 1; i < levels.size(); ++i) {
     const double gap = (levels[i] - levels[i - 1]) / step;
     if (std::abs(gap - std::round(gap)) > off_the_grid) return {};
     counts += std::round(gap);
-    step = (levels[i] - levels[0]) / counts;
+    if (counts > static_cast<double>(single_counts.size())) step = (levels[i] - levels[0]) / counts;
   }
   const Moves model(expected);
   const bool is_ramp = levels.size() == samples && Moves(logged).most < 1.5 * Moves(logged).least;
   const bool is_staircase = model.rests > 0.5 && std::abs(model.least - step) < step / 2;
-  const bool has_own_levels = levels.size() < many_levels && (levels.size() == samples || model.most >= step / 2);
+  const bool has_own_levels =
+      levels.size() < many_levels && (levels.size() == samples || model.most >= step / 2);
   return is_ramp || is_staircase || has_own_levels ? Rounding{} : Rounding{step, levels[0]};
+}
+
+bool rests_with(std::span<const double> logged, std::span<const double> expected) {
+  int still = 0;
+  for (std::size_t i = 1; i < logged.size(); ++i) {
+    if (expected[i] == expected[i - 1]) still += logged[i] == logged[i - 1] ? 1 : -1;
+  }
+  return still >= 0;
 }
 
 bool blank_rests(std::vector<double>& logged, double step) {

@@ -12,8 +12,11 @@ namespace uq::stats {
 /// signal.
 Rounding find_rounding(std::span<const double> logged, std::span<const double> expected);
 
-/// Makes gaps of the stretches in which a log stands still, if rounding cannot be why: they say nothing of the
-/// noise elsewhere. Whether there were any to speak of.
+/// Whether a log mostly stands still where the model's signal does.
+bool rests_with(std::span<const double> logged, std::span<const double> expected);
+
+/// Makes gaps of the stretches in which a log stands still, if rounding cannot be why: they say nothing of
+/// the noise elsewhere. Whether there were any to speak of.
 bool blank_rests(std::vector<double>& logged, double step);
 
 }  // namespace uq::stats

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 #include <vector>
 
 namespace uq::stats {
@@ -17,23 +18,48 @@ using Eigen::Index;
 constexpr Index spectra = 128;
 constexpr Index unseen_octaves = 5;
 
-std::vector<bool> noise_octaves(std::span<const Octave> octaves) {
-  constexpr double steepest = 6;  // A random walk grows fourfold an octave.
-  constexpr double rise = 1.8;
+/// A variance, moved by `errors` standard errors.
+double moved(const Octave& octave, double errors) {
+  return octave.variance * std::exp(errors * std::sqrt(2 / octave.freedom));
+}
+
+/// Whether the model's own machines could have left it.
+bool is_hidden(const Octave& octave, double noise) {
+  // With few values, the regression may have had too few to take out what a rig far from the model leaves.
   constexpr double few_values = 4;
+  const double misfit = octave.misfit * (octave.freedom < few_values ? 36 : 10);
+  return octave.variance < misfit && noise < misfit;
+}
+
+std::vector<bool> noise_octaves(std::span<const Octave> octaves, bool& has_signal) {
+  constexpr double steepest = 4.6;  // A random walk grows fourfold an octave, and a little more at first.
+  constexpr double rise = 1.8;
+  constexpr double doubt = 1.7;  // Standard errors
   std::vector<bool> is_noise{true};
-  const Octave* above = octaves.data();
-  bool rising = true;
-  for (const Octave& octave : octaves.subspan(1)) {
-    const double slack = rising ? std::exp(2 * std::sqrt(2 / octave.freedom + 2 / above->freedom)) : 1;
-    // With few values, the regression may have had too few to take out what a rig far from the model leaves.
-    const double misfit = octave.misfit * (octave.freedom < few_values ? 36 : 3);
-    const bool hidden = octave.variance < misfit && misfit > above->variance;
-    const bool steep =
-        octave.variance > steepest * slack * above->variance && !(octave.steady && is_noise.back());
-    is_noise.push_back(!hidden && !steep);
-    rising = is_noise.back() && octave.variance > rise * above->variance;
-    if (is_noise.back()) above = &octave;
+  double above = octaves[0].variance;
+  double floor = 0;  // The white part, once the spectrum has been flat.
+  double most = moved(octaves[0], doubt);
+  std::size_t rising_from = 1;
+  for (std::size_t i = 1; i < octaves.size(); ++i) {
+    const Octave& octave = octaves[i];
+    if (is_noise.back() || rising_from + 1 < i) most = floor + steepest * (most - floor);
+    const bool hidden = is_hidden(octave, above);
+    const bool steep = moved(octave, -doubt) > most;
+    is_noise.push_back(!hidden && (!steep || (octave.steady && is_noise.back())));
+    if (is_noise.back()) {
+      if (!(octave.variance > rise * above)) {
+        floor = std::min(moved(octave, -doubt), above);
+        rising_from = i + 1;
+      }
+      most = std::max(steep ? moved(octave, doubt) : std::min(most, moved(octave, doubt)), floor);
+      above = octave.variance;
+    } else if (!hidden && !std::exchange(has_signal, true) && floor > 0) {
+      // What rose out of the floor just before a signal is its skirt.
+      std::fill(is_noise.begin() + static_cast<std::ptrdiff_t>(rising_from), is_noise.end(), false);
+      above = octaves[rising_from - 1].variance;
+      most = steepest * above;
+    }
+    if (has_signal && !is_noise.back()) rising_from = i + 1;
   }
   return is_noise;
 }
@@ -92,11 +118,13 @@ void fit(Shape& shape, std::span<const Octave> octaves, const std::vector<bool>&
 
 }  // namespace
 
-Eigen::ArrayXXd likely_spectra(std::span<const Octave> octaves, double& freedom) {
-  const std::vector<bool> is_noise = noise_octaves(octaves);
+Spectra likely_spectra(std::span<const Octave> octaves) {
+  constexpr double many_values = 100;
+  Spectra found;
+  const std::vector<bool> is_noise = noise_octaves(octaves, found.has_signal);
   const Index last = is_noise.rend() - std::ranges::find(is_noise.rbegin(), is_noise.rend(), true) - 1;
-  freedom = octaves[0].freedom;
-  if (!(octaves[last].variance > 0)) return Eigen::ArrayXXd::Constant(1, 1, octaves[0].variance);
+  if (!(octaves[last].variance > 0))
+    return {Eigen::ArrayXXd::Constant(1, 1, octaves[0].variance), octaves[0].freedom, found.has_signal};
 
   Index first = 0;
   std::vector<Shape> shapes;
@@ -109,15 +137,15 @@ Eigen::ArrayXXd likely_spectra(std::span<const Octave> octaves, double& freedom)
     const auto count = static_cast<double>(last - first + 1);
     if (first == last || least < count + 3 * std::sqrt(2 * count)) break;
   }
-  freedom = 0;
-  for (Index i = first; i <= last; ++i) freedom += is_noise[i] ? octaves[i].freedom : 0;
+  found.is_plain = first == 0 && !found.has_signal && octaves[0].freedom >= many_values;
+  for (Index i = first; i <= last; ++i) found.freedom += is_noise[i] ? octaves[i].freedom : 0;
 
   std::vector<double> weights;  // Cumulative
   for (const Shape& shape : shapes) {
     weights.push_back((weights.empty() ? 0 : weights.back()) +
                       shape.prior * std::exp((least - shape.deviance) / 2));
   }
-  Eigen::ArrayXXd all(last + 1 + unseen_octaves, spectra);
+  Eigen::ArrayXXd& all = found.variances = Eigen::ArrayXXd(last + 1 + unseen_octaves, spectra);
   for (Index k = 0; k < spectra; ++k) {
     const double place = weights.back() * (static_cast<double>(k) + 0.5) / spectra;
     const Shape& shape = shapes[std::ranges::lower_bound(weights, place) - weights.begin()];
@@ -126,7 +154,7 @@ Eigen::ArrayXXd likely_spectra(std::span<const Octave> octaves, double& freedom)
       all(i, k) = i < first ? seen : shape.scale * shape.at(i);
     }
   }
-  return all;
+  return found;
 }
 
 }  // namespace uq::stats

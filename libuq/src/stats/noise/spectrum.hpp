@@ -14,8 +14,15 @@ struct Octave {
   bool steady = false;  // As in `Residue`.
 };
 
-/// Equally likely spectra of the noise: octaves, fastest first, by spectra. The last octave reaches down to
-/// no frequency. `freedom` gets the degrees of freedom of a factor that is common to all octaves.
-Eigen::ArrayXXd likely_spectra(std::span<const Octave> octaves, double& freedom);
+struct Spectra {
+  /// Equally likely spectra of the noise: octaves, fastest first, by spectra. The last octave reaches down to
+  /// no frequency.
+  Eigen::ArrayXXd variances;
+  double freedom = 0;       // Of a factor that is common to all octaves.
+  bool has_signal = false;  // Some octave has far more than noise could.
+  bool is_plain = false;    // Many samples show white noise and one Gauss-Markov process, and nothing else.
+};
+
+Spectra likely_spectra(std::span<const Octave> octaves);
 
 }  // namespace uq::stats

@@ -10,7 +10,6 @@
 
 #include "base/parallel.hpp"
 #include "stats/describe.hpp"
-#include "stats/noise/estimate.hpp"
 
 namespace uq::study {
 namespace {
@@ -51,6 +50,16 @@ bool is_replayed(const VirtualRig& rig, std::size_t channel) {
   return has_named(rig.prepared().setup().replay, rig.prepared().model().channels[channel].name);
 }
 
+/// Nothing explains an input, so what is smooth in it, or moves in frequent steps, is signal.
+void take_for_input(stats::NoiseEvidence& evidence) {
+  constexpr double far_rougher = 10;
+  for (stats::Residue& octave : evidence.octaves) octave.steady = false;
+  if (evidence.octaves.empty()) return;
+  Eigen::ArrayXd& fastest = evidence.octaves[0].values;
+  const double variance = stats::trimmed_variance(fastest);
+  if (variance > far_rougher * evidence.roughness) fastest *= std::sqrt(evidence.roughness / variance);
+}
+
 /// For each channel, from `samples` of one run: its middle, or else its start if that is a long way.
 std::vector<stats::NoiseEvidence> evidence_of(const VirtualRig& rig, const Machines& machines,
                                               std::uint32_t run, std::size_t samples) {
@@ -84,8 +93,7 @@ std::vector<stats::NoiseEvidence> evidence_of(const VirtualRig& rig, const Machi
     if (repeats) append(explanations.related, repeat.log.channels[c].values);
     evidence.push_back(
         stats::noise_evidence(bench.instants, bench.log.channels[c].values, std::move(explanations)));
-    for (stats::Residue& octave : evidence.back().octaves)
-      octave.steady = octave.steady && !is_replayed(rig, c);
+    if (is_replayed(rig, c)) take_for_input(evidence.back());
   }
   return evidence;
 }
@@ -167,7 +175,8 @@ BenchNoise bench_noise(const VirtualRig& rig, const Machines& machines, int thre
     all[c] = stats::estimate_noise(std::move(evidence[c]));
     // What is given to the model is taken to be exact, unless it shows otherwise.
     const bool given = is_replayed(rig, c) || has_named(model.parameters, name);
-    for (stats::Noise& noise : all[c]) {
+    if (given || stated != nullptr) all[c].possible.clear();
+    for (stats::Noise& noise : all[c].sure) {
       if (given && !noise.is_known()) noise = stats::Noise::of_variance(0);
       if (stated == nullptr) continue;
       const stats::Noise seen =
@@ -176,7 +185,7 @@ BenchNoise bench_noise(const VirtualRig& rig, const Machines& machines, int thre
       noise.tails = seen.tails;
       noise.rounding = seen.rounding;
     }
-    if (stated == nullptr && is_replayed(rig, c)) bound_by_response(all[c], rig, machines, c);
+    if (stated == nullptr && is_replayed(rig, c)) bound_by_response(all[c].sure, rig, machines, c);
   });
   return all;
 }

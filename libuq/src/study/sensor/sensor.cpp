@@ -30,7 +30,7 @@ Sensor::Sensor(const Prepared& prepared, const Machines& machines, int threads)
   noise_known_ = known_measures(machines);
   for (std::size_t c = 0; c < noise_.size(); ++c) {
     noisy_inputs_ = noisy_inputs_ || (has_named(prepared.setup().replay, model.channels[c].name) &&
-                                      !std::ranges::all_of(noise_[c], &stats::Noise::is_silent));
+                                      !std::ranges::all_of(noise_[c].sure, &stats::Noise::is_silent));
   }
 }
 
@@ -38,8 +38,8 @@ Sensor::Sensor(const Prepared& prepared, const Machines& machines, int threads)
 std::vector<bool> Sensor::known_measures(const Machines& machines) const {
   const VirtualRig& rig = rig_.value();
   std::vector<bool> known(prepared_.model().measures.size() + rig.settings().size(), true);
-  const auto is_known = [](const std::vector<stats::Noise>& runs) {
-    return std::ranges::all_of(runs, &stats::Noise::is_known);
+  const auto is_known = [](const stats::NoiseEstimate& noise) {
+    return std::ranges::all_of(noise.sure, &stats::Noise::is_known);
   };
   if (std::ranges::all_of(noise_, is_known)) return known;
   VirtualRig::Runs runs = rig.run(0, machines(0, 0, 1), rig.bench(0));
@@ -52,11 +52,17 @@ std::vector<bool> Sensor::known_measures(const Machines& machines) const {
   return known;
 }
 
+bool Sensor::has_doubtful_noise() const {
+  return std::ranges::any_of(noise_,
+                             [](const stats::NoiseEstimate& noise) { return !noise.possible.empty(); });
+}
+
 double Sensor::samples() const {
+  constexpr double own_replay = 5;  // Such a machine runs alone.
   std::size_t samples = 0;
   for (std::size_t run = 0; rig_ && run < prepared_.bench_runs().size(); ++run)
     samples += std::max(rig_->bench(run).instants.size(), least_samples);
-  return static_cast<double>(samples);
+  return static_cast<double>(samples) * (noisy_inputs_ ? own_replay : 1);
 }
 
 void Sensor::fill(Copies& copies, VirtualRig::Runs runs, Index first, Eigen::ArrayXd& numerical) const {
@@ -64,9 +70,11 @@ void Sensor::fill(Copies& copies, VirtualRig::Runs runs, Index first, Eigen::Arr
   const Index count = std::ssize(runs.logs);
   for (std::size_t c = 0; c < noise_.size(); ++c) {
     const sampling::Key key{prepared_.ensemble().seed, "sensor of " + prepared_.model().channels[c].name};
+    const auto& [sure, possible] = noise_[c];
+    const stats::Noise& noise = (copies.with_doubtful_noise && !possible.empty() ? possible : sure)[runs.run];
     for (Index i = 0; i < count; ++i) {
       const auto copy = static_cast<std::uint64_t>(first + i);
-      noise_[c][runs.run].corrupt(runs.logs[i].channels[c].values, runs.logs[i].time, key, copy, runs.run);
+      noise.corrupt(runs.logs[i].channels[c].values, runs.logs[i].time, key, copy, runs.run);
     }
   }
   Eigen::MatrixXd errors;
@@ -155,16 +163,18 @@ std::vector<results::ChannelNoise> Sensor::described() const {
   std::vector<results::ChannelNoise> all;
   for (std::size_t c = 0; c < noise_.size(); ++c) {
     const std::string& name = model.channels[c].name;
-    std::vector<stats::Noise> runs = noise_[c];
+    std::vector<stats::Noise> runs = noise_[c].sure;
     const auto middle = runs.begin() + std::ssize(runs) / 2;
     std::ranges::nth_element(runs, middle, {}, &stats::Noise::scale);
     const spec::State* state = find_named(model.states, name);
-    all.push_back({.name = name,
-                   .display = display(state != nullptr ? state->unit : units::Unit{}, rig_->dimension(c)),
-                   .stated = has_named(model.noise, name),
-                   .sd = middle->sd(),
-                   .coloured = middle->is_coloured(),
-                   .step = middle->rounding.step});
+    all.push_back(
+        {.name = name,
+         .display = display(state != nullptr ? state->unit : units::Unit{}, rig_->dimension(c)),
+         .stated = has_named(model.noise, name),
+         .sd = middle->sd(),
+         .possible_sd = noise_[c].possible.empty() ? results::undefined : noise_[c].possible[0].sd(),
+         .coloured = middle->is_coloured(),
+         .step = middle->rounding.step});
   }
   return all;
 }

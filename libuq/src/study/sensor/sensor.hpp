@@ -11,6 +11,7 @@ namespace uq::study {
 
 /// Copies of the bench's campaign, each made by one machine.
 struct Copies {
+  bool with_doubtful_noise = false;           // They also have what may be the rig's own doing.
   std::vector<stats::SensorErrors> measures;  // One for each of the model's, and then each measured setting.
 
   [[nodiscard]] Eigen::Index count() const { return measures.empty() ? 0 : measures[0].copies(); }
@@ -24,6 +25,9 @@ class Sensor {
 
   /// Brings them up to `count`. A table with no stated noise gets none.
   void add_copies(Copies& copies, const Machines& machines, Eigen::Index count) const;
+
+  /// Whether some log has much that may or may not be noise.
+  [[nodiscard]] bool has_doubtful_noise() const;
 
   /// What one copy costs, in samples.
   [[nodiscard]] double samples() const;

@@ -21,8 +21,8 @@ bool within_range(double value, double low, double high, double allowance) {
 }
 
 /// Where simulated runs were set up after bench runs, each bench run is scored against its own counterparts.
-void score_run_by_run(results::BenchSide& side, std::span<const double> values, std::span<const double> rows, std::size_t runs,
-                      double allowance) {
+void score_run_by_run(results::BenchSide& side, std::span<const double> values, std::span<const double> rows,
+                      std::size_t runs, double allowance) {
   constexpr std::size_t enough_machines = 2000;
   std::vector<double> scores;
   std::vector<double> own;
@@ -55,7 +55,7 @@ bool is_adequate(const results::Comparison& comparison, double within) {
   using enum results::Ground;
   const results::Ground ground = comparison.ground;
   return comparison.low >= -within && comparison.high <= within && !(comparison.worst_run > within) &&
-         ground != absence && ground != intersample && ground != failures;
+         ground != absence && ground != intersample && ground != failures && ground != noise;
 }
 
 }  // namespace
@@ -133,11 +133,13 @@ const stats::SensorErrors& Accumulator::sensor_errors(std::size_t index) const {
   return plan_.sensor->at(point_.value()).measures[plan_.prepared.measures()[index]];
 }
 
-stats::Campaigns::Allowances Accumulator::allowances(std::size_t index, const results::Measure& measure) const {
+stats::Campaigns::Allowances Accumulator::allowances(std::size_t index,
+                                                     const results::Measure& measure) const {
   const Prepared& prepared = plan_.prepared;
   const double size = std::isfinite(measure.model.median) ? std::abs(measure.model.median) : 0;
-  const double numerical = std::max({std::fmax(2 * measure.numerical_error, prepared.ensemble().tolerance * size),
-                                     sensor_errors(index).numerical});
+  const double numerical =
+      std::max({std::fmax(2 * measure.numerical_error, prepared.ensemble().tolerance * size),
+                sensor_errors(index).numerical});
   const IntersampleShift& shift = plan_.bench[index].intersample;
   const Eigen::ArrayXd bench = bench_at_point(index);
   const bool counts = !measure.levels.empty() && !(bench > bench.floor()).any();
@@ -155,15 +157,25 @@ void Accumulator::judge(std::vector<results::Measure>& measures, int threads) co
   if (!point_ || plan_.sensor == nullptr) return;
   plan_.sensor->at(*point_);
   std::vector<Judgement> judged(measures.size());
-  const auto most = [&](Eigen::Index Judgement::* wanted) { return std::ranges::max(judged, {}, wanted).*wanted; };
-  for (bool again = true; again; again = plan_.sensor->grow(most(&Judgement::copies_needed), most(&Judgement::copies_liked))) {
+  const auto most = [&](Eigen::Index Judgement::* wanted) {
+    return std::ranges::max(judged, {}, wanted).*wanted;
+  };
+  for (bool again = true; again;
+       again = plan_.sensor->grow(most(&Judgement::copies_needed), most(&Judgement::copies_liked))) {
     parallel_for(measures.size(), threads, [&](std::size_t i) {
-      if (const auto& campaigns = entries_[i].campaigns)
-        judged[i] = campaigns->judge(allowances(i, measures[i]), sensor_errors(i), plan_.sensor->settings());
+      const auto& campaigns = entries_[i].campaigns;
+      if (!campaigns) return;
+      const auto with = [&](const Copies& copies) {
+        return campaigns->judge(allowances(i, measures[i]), copies.measures[plan_.prepared.measures()[i]],
+                                plan_.sensor->settings());
+      };
+      judged[i] = with(plan_.sensor->at(*point_));
+      if (const Copies* doubtful = plan_.sensor->doubtful()) judged[i].cover(with(*doubtful));
     });
   }
   parallel_for(measures.size(), threads, [&](std::size_t i) {
-    if (entries_[i].campaigns) measures[i].bench = bench_side(i, measures[i], std::move(judged[i].comparison));
+    if (entries_[i].campaigns)
+      measures[i].bench = bench_side(i, measures[i], std::move(judged[i].comparison));
   });
 }
 
@@ -173,8 +185,7 @@ results::BenchSide Accumulator::bench_side(std::size_t index, const results::Mea
   const BenchValues& bench = plan_.bench[index];
   const stats::Campaigns& campaigns = *entries_[index].campaigns;
   const Eigen::VectorXd values = bench_at_point(index);
-  results::BenchSide side{
-      .values = {values.begin(), values.end()}, .unrecorded = bench.unrecorded};
+  results::BenchSide side{.values = {values.begin(), values.end()}, .unrecorded = bench.unrecorded};
   const std::vector<double> corrected = without_sensor_effect(side.values, sensor_errors(index));
   const std::vector<double> sorted = stats::sorted_values(corrected);
   side.count = sorted.size();
@@ -253,7 +264,13 @@ std::optional<results::Joint> Accumulator::joint(const std::vector<results::Meas
                  .random = allowed.random,
                  .noisy = campaigns.campaign_means(sensor_errors(i).logged - sensor_errors(i).predicted)};
   }
-  return stats::judge_jointly(judged, plan_.prepared.ensemble().seed);
+  results::Joint joint = stats::judge_jointly(judged, plan_.prepared.ensemble().seed);
+  const auto in_doubt = [](const stats::Judged& measure) {
+    return measure.comparison.ground == results::Ground::noise;
+  };
+  if (joint.facts.empty() && std::ranges::any_of(judged, in_doubt))
+    joint.verdict = results::Verdict::undecided;
+  return joint;
 }
 
 }  // namespace uq::study

@@ -27,9 +27,16 @@ Machines SensorCopies::machines() const {
   return drawn_machines(prepared_, first, std::min(points_each_, prepared_.points() - first));
 }
 
+void SensorCopies::add_copies(Eigen::Index count) {
+  const Sensor& sensor = sensor_.value();
+  sensor.add_copies(copies_, machines(), count);
+  if (sensor.has_doubtful_noise()) sensor.add_copies(doubtful_, machines(), count);
+}
+
 void SensorCopies::begin_group() {
   copies_ = {};
-  sensor_.value().add_copies(copies_, machines(), fewest_copies);
+  doubtful_ = {.with_doubtful_noise = true};
+  add_copies(fewest_copies);
   if (prepared_.paired()) settings_ = sensor_.value().settings(copies_);
 }
 
@@ -44,12 +51,13 @@ const Copies& SensorCopies::at(std::size_t point) {
 bool SensorCopies::grow(Eigen::Index needed, Eigen::Index liked) {
   const Eigen::Index now = copies_.count();
   if (now == 0) return false;
-  const double cost = sensor_.value().samples() * static_cast<double>(std::min(prepared_.points(), most_groups));
+  const double cost =
+      sensor_.value().samples() * static_cast<double>(std::min(prepared_.points(), most_groups));
   const Eigen::Index affordable = std::min(static_cast<Eigen::Index>(samples_if_needed / cost), most_copies);
   Eigen::Index count = std::min(liked, static_cast<Eigen::Index>(samples_if_liked / cost));
   if (needed > now) count = std::max(count, std::min(std::max(needed, 2 * now), affordable));
   if (2 * count < 3 * now) return false;
-  sensor_.value().add_copies(copies_, machines(), count);
+  add_copies(count);
   return true;
 }
 
