@@ -165,7 +165,28 @@ TEST_CASE("A sensor that is silent at rest shows its noise where it moves") {
   const Noise noise = noise_of(
       rows(2000), [&, error = white(6)](double t) { return speed(t) > 0 ? speed(t) + error(t) : 0; }, speed);
   CHECK(noise.sd() == Approx(1).epsilon(0.15));
-  CHECK(noise.silent_at_rest);
+  CHECK(noise.silence_at_rest == 1);
+}
+
+TEST_CASE("A reading that is held over several rows is one reading") {
+  const auto logged = [error = white(7), reading = 0.0](double t) mutable {
+    return std::fmod(t, 5) == 0 ? reading = wave(t) + error(t) : reading;
+  };
+  const Noise noise = noise_of(rows(2000), logged, wave);
+  CHECK(noise.holds);
+  CHECK(noise.sd() == Approx(1).epsilon(0.15));
+}
+
+TEST_CASE("Noise takes no reading past a rail, and a signal is not cut there") {
+  const auto rise = [](double t) { return 100 * (1 - std::exp(-t / 100)); };
+  const Series times = rows(1000);
+  const Noise noise =
+      noise_of(times, [&, error = white(8)](double t) { return std::min(rise(t) + error(t), 100.5); }, rise);
+  Series copy = along(times, rise);
+  copy[0] = 200;
+  noise.corrupt(copy, times, {1, "copies"}, 0, 0);
+  CHECK(copy[0] > 190);
+  CHECK(*std::max_element(copy.begin() + 1, copy.end()) == 100.5);
 }
 
 TEST_CASE("A run with more noise keeps its own, and two rows show none") {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <numbers>
 
 #include "base/parallel.hpp"
@@ -316,12 +317,22 @@ ChannelLog Recorded::channel_log(const bench::Recording& run, const Rows& rows,
   }
   for (const model::Channel& channel : own.recorded.channels) {
     std::vector<double> values = columns.evaluate(channel.is);
+    std::vector<measure::Blur>& blurs = made.blurs.emplace_back();
+    if (!has_named(own.request.replay, channel.name)) blurs = columns.blurs(channel.is);
+    if (std::ranges::any_of(blurs, &measure::Blur::is_mean)) {
+      std::vector<double> sharp =
+          measure::Columns(own.recorded, run, inputs, window.times, true).evaluate(channel.is);
+      if (blurs_into(sharp, blurs, window.times, values)) {
+        values = std::move(sharp);
+      } else {
+        std::erase_if(blurs, std::mem_fn(&measure::Blur::is_mean));
+      }
+    }
     if (!run.time.empty()) {
       values.resize(window.end);
       values.erase(values.begin(), values.begin() + static_cast<std::ptrdiff_t>(window.first));
     }
     made.log.channels.push_back({channel.name, std::move(values)});
-    made.blurs.push_back(columns.blurs(channel.is));
   }
   return made;
 }

@@ -22,7 +22,8 @@ struct RecordedOptions {
   Progress progress;
 };
 
-/// The rows of a bench run that count, as [bench.channels] makes them.
+/// The rows of a bench run that count, as [bench.channels] makes them. A response lacks the means among its
+/// `blurs`, so that its noise is still the sensor's.
 struct ChannelLog {
   bench::Recording log;          // Its time is `t`, and it has each of the model's channels, by that name.
   std::vector<double> instants;  // When the rows were taken, if the stamps jitter about the model's ticks.
@@ -41,7 +42,7 @@ class Recorded {
   [[nodiscard]] bool has_measure(std::size_t measure) const;
   [[nodiscard]] bool has_probe(std::size_t probe) const;
 
-  /// Whether they give it from something that the rig did, so that it can test the model.
+  /// Whether they give it, and it reads one of the rig's responses.
   [[nodiscard]] bool observes(std::size_t measure) const;
 
   /// Whether the bench's value of a measure depends on any of `Request::inputs`. If none does, one row

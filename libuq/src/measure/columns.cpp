@@ -118,6 +118,12 @@ Values slopes_of_integral(const Values& x, const Values& time) {
   return result;
 }
 
+/// Any other count of rows may be there to undo a delay.
+bool is_centred_mean(const model::Column& column) {
+  return column.kind == model::Column::Kind::smooth ||
+         (column.kind == model::Column::Kind::past_mean && column.to > 0 && column.from == -column.to);
+}
+
 Values spline_terms(const Values& x, const Values& time, std::size_t power) {
   Values terms(x.size());
   std::ranges::transform(between_samples(time, x, Intersample::smooth), terms.begin(),
@@ -133,9 +139,24 @@ Values Blur::operator()(const Values& signal, const Values& times) const {
   return past_means(signal, -static_cast<int>(width), static_cast<int>(width));
 }
 
+bool blurs_into(const Values& sharp, std::span<const Blur> blurs, const Values& times,
+                const Values& blurred) {
+  constexpr double near = 0.1;
+  Values made = sharp;
+  for (const Blur& blur : blurs) {
+    if (blur.is_mean()) made = blur(made, times);
+  }
+  std::size_t far = 0;
+  for (std::size_t i = 0; i < made.size(); ++i) {
+    if (std::abs(made[i] - blurred[i]) > near * std::abs(sharp[i] - blurred[i]) + 1e-9 * std::abs(blurred[i]))
+      ++far;
+  }
+  return 4 * far < made.size();
+}
+
 Columns::Columns(const model::RecordedSystem& recorded, const bench::Recording& log,
-                 std::span<const double> inputs, std::span<const double> times)
-    : recorded_(recorded), inputs_(inputs) {
+                 std::span<const double> inputs, std::span<const double> times, bool sharp)
+    : recorded_(recorded), inputs_(inputs), sharp_(sharp) {
   Values& time = columns_.emplace_back(times.begin(), times.end());
   if (log.time.empty() && !log.channels.empty()) {
     for (std::size_t row = 0; row < log.channels[0].values.size(); ++row)
@@ -152,7 +173,8 @@ Columns::Columns(const model::RecordedSystem& recorded, const bench::Recording& 
 }
 
 Values Columns::derive(const model::Column& column) const {
-  const Values x = evaluate(column.argument);
+  Values x = evaluate(column.argument);
+  if (sharp_ && is_centred_mean(column)) return x;
   switch (column.kind) {
     case model::Column::Kind::past_mean:
       return past_means(x, column.from, column.to);
@@ -181,10 +203,8 @@ std::vector<Blur> Columns::blurs(expr::Expr x) const {
   const model::Column& column = *read[0];
   std::vector<Blur> steps = blurs(column.argument);
   if (column.kind == derivative) steps.push_back({derivative});
-  if (column.kind == smooth && rows() > 0) steps.push_back({smooth, evaluate(column.width)[0]});
-  // Any other count of rows may be there to undo a delay.
-  if (column.kind == past_mean && column.to > 0 && column.from == -column.to)
-    steps.push_back({past_mean, static_cast<double>(column.to)});
+  if (is_centred_mean(column) && rows() > 0)
+    steps.push_back({column.kind, column.kind == smooth ? evaluate(column.width)[0] : column.to});
   return steps;
 }
 

@@ -13,18 +13,25 @@ struct Blur {
   model::Column::Kind kind = model::Column::Kind::smooth;  // Or `derivative`, or a centred `past_mean`.
   double width = 0;                                        // Seconds, or rows to each side.
 
+  [[nodiscard]] bool is_mean() const { return kind != model::Column::Kind::derivative; }
+
   /// What the step makes of that signal itself. A derivative is taken of its integral.
   [[nodiscard]] std::vector<double> operator()(const std::vector<double>& signal,
                                                const std::vector<double>& times) const;
 };
 
+/// Whether the means among `blurs` mostly turn one series into the other, as they do unless something
+/// nonlinear lies between them.
+bool blurs_into(const std::vector<double>& sharp, std::span<const Blur> blurs,
+                const std::vector<double>& times, const std::vector<double>& blurred);
+
 /// The columns that a recorded system makes of one log, for one row of inputs. A gap, or a missing channel,
 /// is NaN.
 class Columns {
  public:
-  /// `times` are those of the log's rows, as `t`.
+  /// `times` are those of the log's rows, as `t`. With `sharp`, no centred mean is taken.
   Columns(const model::RecordedSystem& recorded, const bench::Recording& log, std::span<const double> inputs,
-          std::span<const double> times);
+          std::span<const double> times, bool sharp = false);
 
   [[nodiscard]] std::size_t rows() const { return columns_[0].size(); }
   [[nodiscard]] const std::vector<double>& operator[](std::size_t column) const { return columns_[column]; }
@@ -40,6 +47,7 @@ class Columns {
 
   const model::RecordedSystem& recorded_;
   std::span<const double> inputs_;
+  bool sharp_;
   std::vector<std::vector<double>> columns_;
 };
 

@@ -46,7 +46,8 @@ class ChannelReader {
     if (const spec::StatedNoise* noise = find_named(model_.noise, channel.name)) {
       const spec::Expression stated{noise->name, noise->where};
       Translator(graph_, check, stated, {})
-          .require({value.node, dimension_of(noise->sd)}, wanted, fmt::format("the noise of '{}'", noise->name));
+          .require({value.node, dimension_of(noise->sd)}, wanted,
+                   fmt::format("the noise of '{}'", noise->name));
     }
     if (result_.system.has_units) check.finish();
     const bool plain = !wanted || wanted->none();
@@ -188,7 +189,7 @@ void find_observed(const spec::Model& model, RecordedSystem& result) {
   }
   expr::Search observes = resting_on(result.system, responses);
   for (const Value& measure : result.system.measures)
-    result.measure_observed.push_back(!model.is_static() || observes(measure.node));
+    result.measure_observed.push_back(observes(measure.node));
 }
 
 void find_variation(RecordedSystem& result) {

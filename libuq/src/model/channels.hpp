@@ -41,7 +41,7 @@ struct RecordedSystem {
   std::vector<bool> has_measure;
   std::vector<bool> has_probe;
   std::vector<bool> measure_varies;  // With the inputs.
-  /// False for a static measure of parameters alone: its value on a table is the model's own.
+  /// False for a measure of parameters and time alone.
   std::vector<bool> measure_observed;
   bool columns_vary = false;              // With the inputs, so that each row needs a table of its own.
   std::vector<std::string> taken_for_si;  // Channels with no unit that serve as quantities.

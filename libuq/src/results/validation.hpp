@@ -17,9 +17,10 @@ namespace uq::results {
 
 /// A measure on the bench runs of a setup.
 struct BenchSide {
-  std::vector<double> values;    // One a run, at the parameters' medians. NaN is absent or unrecorded.
-  std::vector<bool> unrecorded;  // The log cannot say.
-  std::vector<double> ranks;     // One a run: the share of the model's runs below it.
+  std::vector<double> values;     // One a run, at the parameters' medians. NaN is absent or unrecorded.
+  std::vector<double> corrected;  // Without the sensor's effect, where that stands out of its noise.
+  std::vector<bool> unrecorded;   // The log cannot say.
+  std::vector<double> ranks;      // One a run: the share of the model's runs below it.
   double mean = undefined;
   double sd = undefined;
   std::size_t count = 0;    // Runs with a value.
@@ -38,6 +39,7 @@ struct ChannelNoise {
   bool stated = false;
   double sd = undefined;           // NaN if the logs are too short to show it.
   double possible_sd = undefined;  // With what may be the rig's own doing, if that is much more.
+  double shown_sd = undefined;     // What the logs show, if they can.
   bool coloured = false;
   double step = 0;  // Of its rounding.
 };

@@ -51,6 +51,17 @@ std::vector<double> present(std::span<const double> values) {
 
 double variance_of(std::span<const double> values) { return values.size() > 1 ? std::pow(sd(values), 2) : 0; }
 
+/// D takes the sensor's error to be independent of the machine, which that of coarse counts is not. Where the
+/// copies themselves plainly reach the bench, the interval is stretched as far as they go.
+void cover_copies(const Convolution& convolution, const std::vector<double>& sorted, double& below,
+                  double& above) {
+  const double plain = tail + sure * std::sqrt(tail / static_cast<double>(sorted.size()));
+  if (quantile(sorted, plain) <= below && convolution.at(tail) > below)
+    below += convolution.at(2 * tail) - quantile(sorted, tail);
+  if (quantile(sorted, 1 - plain) >= -above && convolution.at(1 - tail) < -above)
+    above += quantile(sorted, 1 - tail) - convolution.at(1 - 2 * tail);
+}
+
 void add_intervals(Comparison& comparison, const Convolution& convolution, double below, double above) {
   constexpr double one_sigma_tail = 0.16;
   comparison.offset = convolution.at(0.5);
@@ -265,8 +276,13 @@ void Campaigns::check_mean(Judgement& judgement, const Allowances& allowances, c
   const std::vector<double> sorted =
       sums_of(machines, drawn ? errors : std::vector{errors.empty() ? 0 : mean(errors)});
   const Convolution convolution(sorted, std::sqrt(integrated), comparison.noise_freedom);
-  const double below = allowances.numerical + allowances.below;
-  const double above = allowances.numerical + allowances.above;
+  double below = allowances.numerical + allowances.below;
+  double above = allowances.numerical + allowances.above;
+  if (drawn) {
+    const Eigen::ArrayXXd misses =
+        (sensor.truth + sensor.logged - sensor.predicted).colwise() - bench_.array();
+    cover_copies(convolution, sorted_values(as_span(campaign_means(misses))), below, above);
+  }
   add_intervals(comparison, convolution, below, above);
   const double reach = 1 / std::sqrt(count);
   comparison.offset_error =
@@ -351,6 +367,11 @@ void Campaigns::Judgement::cover(const Judgement& other) {
   comparison.inner_high = std::fmax(comparison.inner_high, theirs.inner_high);
   comparison.centred = comparison.inner_low <= 0 && comparison.inner_high >= 0;
   comparison.worst_run = std::fmax(comparison.worst_run, theirs.worst_run);
+  if (theirs.ground == Ground::spread || theirs.ground == Ground::pattern) {
+    // What more noise cannot account for, less cannot either.
+    if (comparison.verdict != Verdict::disagrees) comparison = theirs;
+    return;
+  }
   if (comparison.verdict == theirs.verdict && !opposite) return;
   comparison.verdict = Verdict::undecided;
   comparison.ground = Ground::noise;

@@ -2,6 +2,7 @@
 #include <numbers>
 #include <random>
 
+#include "study/calibrate/rigs.hpp"
 #include "study/studies.hpp"
 #include "support/catch.hpp"
 
@@ -70,6 +71,48 @@ channels = { x = "x" })toml";
         Ground::absence);
 }
 
+TEST_CASE("What a wrong model leaves is not excused as noise") {
+  const std::string at_rest = R"toml(
+states.x.rate = 0
+measures.power = { is = "rms(start, end, x)", within = 1 }
+bench.channels.x = "x")toml";
+  // A smooth motion of no one frequency, under a little noise.
+  const auto swung = [](double t) { return 3 * std::sin(5 * t + 2 * std::sin(1.7 * t)) + std::sin(t * t); };
+  const auto power = validated(at_rest, std::vector{log_of("a", 12, noisy(swung, 0.01, 4))})
+                         .setups[0]
+                         .measures[0]
+                         .bench.value();
+  CHECK(power.comparison.verdict == Verdict::disagrees);
+  CHECK(power.adequate == false);
+
+  // The rig is shaken five times as hard as the model, which one log cannot tell from a noisy sensor.
+  const std::string shaken = R"toml(
+states.clock.rate = 1
+held.x = 0
+events = [{ every = 0.01, set = "x = noise(0.2)" }]
+measures.power = { is = "rms(start, end, x)", within = 0.3 }
+bench.channels.x = "x")toml";
+  const std::vector rough{log_of("a", 5, noisy([](double) { return 0; }, 1, 5))};
+  const auto unsure = validated(shaken, rough).setups[0].measures[0].bench.value();
+  CHECK(unsure.comparison.ground == Ground::noise);
+  CHECK(unsure.adequate == false);
+  CHECK(compared(shaken + "\nbench.noise.x = 0.01", rough, "power").verdict == Verdict::disagrees);
+}
+
+TEST_CASE("A fit to a noisy log's maximum finds the signal's") {
+  const std::string text = R"toml(
+parameters.size = 0.8
+states.x.rate = "size * 2 * pi * cos(2 * pi * t)"
+measures.peak.is = "maximum(start, end, x)"
+bench.channels.x = "x"
+calibrate = { fit = ["size"], match = ["peak"] })toml";
+  std::vector<uq::bench::Recording> logs;
+  for (unsigned run = 0; run < 12; ++run)
+    logs.push_back(log_of(std::to_string(run), 3, noisy(unit_sine, 0.05, run)));
+  // The logs' maxima average 1.09.
+  CHECK(calibrated(text, logs).parameters[0].value == Approx(1).margin(0.025));
+}
+
 TEST_CASE("A run that an event stops keeps its own length") {
   const std::string text = R"toml(
 [states]
@@ -84,6 +127,8 @@ channels = { x = "x" })toml";
   const auto took = compared(text, {log_of("a", 1.5, [](double t) { return 1 - t / 2; })}, "took");
   CHECK(took.offset == Approx(-0.75).margin(0.011));
   CHECK(took.verdict == Verdict::disagrees);
+  const std::vector logs{log_of("a", 0.75, [](double t) { return 1 - t; })};
+  CHECK_FALSE(validated(text + "\n[ensemble]\nduration = 5", logs).setups[0].measures[0].bench);
 }
 
 TEST_CASE("Noise in a measured setting reaches the interval, and is no pattern") {

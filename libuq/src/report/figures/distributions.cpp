@@ -68,7 +68,7 @@ Chart levels_chart(const Measure& measure, const Cases& all) {
 /// Bench runs as dots, each lifted above any earlier one that it would hide.
 Layer bench_dots(const Measure& measure, const results::Setup& setup, double span) {
   Layer layer{.mark = Mark::points, .name = "bench runs", .ink = Ink::bench};
-  const Numbers& values = measure.bench->values;
+  const Numbers& values = measure.bench->corrected;
   std::vector<std::size_t> levels;
   if (values.size() > 40) layer.weight = Weight::faint;
   for (std::size_t run = 0; run < values.size(); run += 1 + values.size() / most_dots) {
@@ -143,7 +143,7 @@ Chart spread_chart(const Measure& measure, const Cases& all) {
   if (!measure.bench) return chart;
   double low = measure.model.low;
   double high = measure.model.high;
-  for (const double value : measure.bench->values) {
+  for (const double value : measure.bench->corrected) {
     low = std::fmin(low, value);
     high = std::fmax(high, value);
   }
@@ -162,6 +162,8 @@ Figure distributions_figure(const Cases& all) {
           "The distribution of each measure over the simulated runs. Counts and conditions are shares "
           "of machines. "};
   if (benched && all.size() > 1) figure.caption += " The bench is as the base reads it.";
+  if (benched)
+    figure.caption += " The bench's dots have the sensor's effect taken out, and its counts are as logged.";
   std::vector<std::string> absences;
   std::vector<std::string> tails;
   for (const Measure& measure : setup.measures) {

@@ -70,6 +70,17 @@ std::vector<Finding> sensor_findings(const results::Setup& setup) {
   }
   std::vector<std::string> estimates;
   for (const results::ChannelNoise& noise : setup.noise) {
+    constexpr double far = 3;
+    // A log need not show noise that is slow, or finer than its counts.
+    if (noise.stated && noise.sd > 0 && !noise.coloured &&
+        (noise.shown_sd > far * noise.sd + noise.step || far * (noise.shown_sd + noise.step) < noise.sd)) {
+      findings.push_back(
+          {fmt::format(
+               "the noise of {} is stated as {}, but its log shows {}. The verdicts rest on what is stated.",
+               code(noise.name), spoken(noise.sd, 0, noise.display),
+               spoken(noise.shown_sd, 0, noise.display)),
+           Tone::doubt});
+    }
     if (noise.stated || !(noise.sd > 0)) continue;
     estimates.push_back(fmt::format("{} in {}{}", spoken(noise.sd, 0, noise.display), code(noise.name),
                                     noise.coloured ? " (coloured)" : ""));

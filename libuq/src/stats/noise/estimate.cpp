@@ -31,6 +31,7 @@ std::vector<double> level_logs(std::vector<NoiseEvidence>& logs) {
     for (Residue& octave : logs[i].octaves) {
       octave.values /= std::sqrt(scale);
       octave.misfit /= scale;
+      octave.expected /= scale;
     }
     logs[i].roughness /= scale;
     logs[i].variance /= scale;
@@ -99,6 +100,7 @@ std::vector<Octave> pooled_octaves(const std::vector<NoiseEvidence>& logs, const
       if (i >= log.octaves.size()) continue;
       const Residue& own = log.octaves[i];
       octave.freedom += own.freedom;
+      octave.expected += own.freedom * own.expected;
       octave.misfit += own.freedom * own.misfit;
       steady += own.steady ? own.freedom : 0;
       step = std::max(step, log.rounding.step);
@@ -108,6 +110,7 @@ std::vector<Octave> pooled_octaves(const std::vector<NoiseEvidence>& logs, const
                                     profile.slope * gathered(logs, i, &Residue::slope);
     octave.variance = trimmed_variance(gathered(logs, i, &Residue::values) / expected.sqrt(), step);
     octave.misfit /= octave.freedom;
+    octave.expected /= octave.freedom;
     octave.steady = 2 * steady > octave.freedom;
     octaves.push_back(octave);
   }
@@ -133,11 +136,24 @@ void take_out_rounding(Noise& noise, const Octave& fastest) {
     noise.less = total - own;
   }
   if (own > 0) noise.freedom = std::max(noise.freedom * std::pow(1 - misfit / total, 2), 1.0);
-  if (10 * step * step > 12 * total) noise.tails = {-0.6, 0.6};  // Hidden, and often short.
+  if (step * step < total) return;
+  // Counts this coarse show the noise only roughly. If it falls towards low frequencies, they are likely
+  // differences of counts, whose errors have hard bounds.
+  constexpr double rough = 6;
+  const Eigen::ArrayXd octaves = noise.spectra->rowwise().mean();
+  noise.freedom = std::min(noise.freedom, rough);
+  noise.tails = 2 * octaves[octaves.size() - 1] < octaves[0] ? Noise::Tails{-1.2, 0.9} : Noise::Tails{};
 }
 
 /// Divided differences, so that uneven times leave no trace of a parabola.
-double roughness_of(std::span<const double> times, std::span<const double> logged) {
+double roughness_of(std::span<const double> all_times, std::span<const double> with_gaps) {
+  std::vector<double> times;
+  std::vector<double> logged;
+  for (std::size_t i = 0; i < with_gaps.size(); ++i) {
+    if (std::isnan(with_gaps[i])) continue;
+    times.push_back(all_times[i]);
+    logged.push_back(with_gaps[i]);
+  }
   constexpr std::size_t enough = 1000;
   constexpr double median_square = 0.455;
   std::vector<double> squares;
@@ -168,7 +184,9 @@ std::vector<Noise> in_each_log(Noise shared, const std::vector<NoiseEvidence>& l
   for (std::size_t i = 0; i < logs.size(); ++i) {
     Noise& noise = each[i];
     noise.rounding = logs[i].rounding;
-    noise.silent_at_rest = logs[i].silent_at_rest;
+    noise.rails = logs[i].rails;
+    noise.holds = logs[i].holds;
+    noise.silence_at_rest = logs[i].silence_at_rest;
     if (logs[i].rests && logs[i].octaves.empty()) noise = Noise::of_variance(0);
     if (noise.is_silent()) continue;
     noise.scale = scales[i];
@@ -187,9 +205,13 @@ NoiseEvidence noise_evidence(std::span<const double> times, std::vector<double> 
   if (machines.cols() > 0) evidence.rounding = find_rounding(logged, {machines.data(), logged.size()});
   explanations.twins = explanations.twins.unaryExpr(evidence.rounding);
   evidence.variance = std::pow(sd(logged), 2);
-  const bool still = machines.cols() == 0 || rests_with(logged, {machines.data(), logged.size()});
+  evidence.rails = find_rails(logged);
+  // A signal that moves in steps of its own may well do so at even times.
+  evidence.holds = machines.cols() > 0 && !moves_in_steps({machines.data(), logged.size()}) &&
+                   blank_held(logged, evidence.rounding.step);
+  const double silence = machines.cols() == 0 ? 1 : share_at_rest(logged, {machines.data(), logged.size()});
   evidence.rests = blank_rests(logged, evidence.rounding.step);
-  evidence.silent_at_rest = evidence.rests && still;
+  if (evidence.rests) evidence.silence_at_rest = silence;
   evidence.roughness = roughness_of(times, logged);
   evidence.octaves = residues(times, logged, explanations, evidence.rounding.step);
   evidence.stretches = local_moments(times, logged, machines);
@@ -205,25 +227,34 @@ NoiseEstimate estimate_noise(std::vector<NoiseEvidence> logs) {
   whole.spectra = std::make_shared<const Eigen::ArrayXXd>(spectra.variances);
   whole.freedom = spectra.freedom;
 
-  // Only what changes from one sample to the next is surely noise. A wrong model leaves a smoother misfit,
-  // which is signal if it is most of the log, and otherwise in doubt if it is much of it.
-  constexpr double much = 0.03;
+  const std::vector<Noise> with_all = in_each_log(whole, logs, scales, octaves[0]);
+  const auto with_white = [&](double variance) {
+    Noise white = Noise::of_variance(variance);
+    white.freedom = octaves[0].freedom;
+    return in_each_log(white, logs, scales, octaves[0]);
+  };
+
+  // What a wrong model leaves is smoother than white noise, unless the signal itself is rough. So where much
+  // of a log is left, only a part is surely noise.
+  constexpr double much = 0.02;
   constexpr double most = 0.5;
   constexpr double far_smoother = 5;
-  double floor = whole.octaves()[0];
+  constexpr double furthest_off = 100;  // By how much a wrong model may understate a variance.
+  const double fastest = whole.octaves()[0];
   const double roughness =
       std::max(median_over(logs, &NoiseEvidence::roughness), std::pow(logs[0].rounding.step, 2) / 12);
-  if (2 * roughness < floor && whole.profile.size == 0) floor = roughness;
+  const double floor = 2 * roughness < fastest && whole.profile.size == 0 ? roughness : fastest;
   const double all = std::pow(whole.sd(), 2);
-  const double share = (all - floor) / median_over(logs, &NoiseEvidence::variance);
-  if (spectra.is_plain || !(share > much) || all < 2 * floor)
-    return {in_each_log(whole, logs, scales, octaves[0])};
-  Noise white = Noise::of_variance(floor);
-  white.freedom = octaves[0].freedom;
-  NoiseEstimate estimate{in_each_log(white, logs, scales, octaves[0])};
-  if (!spectra.has_signal && !(share > most && all > far_smoother * floor))
-    estimate.possible = in_each_log(whole, logs, scales, octaves[0]);
-  return estimate;
+  const double variance = median_over(logs, &NoiseEvidence::variance);
+  if (!(all > much * variance)) return {with_all};
+  const bool smooth_misfit = all - floor > much * variance && all > 2 * floor &&
+                             !(spectra.is_plain && far_smoother * floor > fastest);
+  const bool rough_signal = furthest_off * octaves[0].expected > floor;
+  const bool is_signal =
+      smooth_misfit && (spectra.has_signal || (all > most * variance && all > far_smoother * floor));
+  if (rough_signal) return {with_white(0), is_signal ? with_white(floor) : with_all};
+  if (is_signal) return {with_white(floor)};
+  return smooth_misfit ? NoiseEstimate{with_white(floor), with_all} : NoiseEstimate{with_all};
 }
 
 }  // namespace uq::stats

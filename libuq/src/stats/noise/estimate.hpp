@@ -16,8 +16,10 @@ struct NoiseEvidence {
   double variance = 0;   // Of the log.
   double roughness = 0;  // The variance of white noise with the log's median third difference.
   Rounding rounding;
+  Rails rails;
+  bool holds = false;
   bool rests = false;  // Stretches in which the log stands still were left out.
-  bool silent_at_rest = false;
+  double silence_at_rest = 0;
 };
 
 /// The first of `explanations.machines`, if there is one, says whether repeated values are rounding. Without
@@ -30,6 +32,8 @@ struct NoiseEstimate {
   std::vector<Noise> sure;
   /// If the logs have much more that may be noise or may be the rig's doing: with that too.
   std::vector<Noise> possible;
+  double shown_sd =
+      std::numeric_limits<double>::quiet_NaN();  // In the first log, if it has enough rows to be sure.
 };
 
 NoiseEstimate estimate_noise(std::vector<NoiseEvidence> logs);

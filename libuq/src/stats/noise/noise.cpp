@@ -8,7 +8,6 @@
 #include <bit>
 #include <cmath>
 #include <complex>
-#include <functional>
 #include <numbers>
 #include <random>
 #include <unsupported/Eigen/FFT>
@@ -23,23 +22,37 @@ Eigen::ArrayXd in_this_log(const Noise& noise, const Eigen::ArrayXd& octaves) {
   return (noise.scale * octaves - noise.less).max(noise.least);
 }
 
-/// Of variance 1. Short tails come from adding a uniform draw, and long ones from a lognormal scale.
-std::vector<double> white(double kurtosis, std::size_t samples, const sampling::Key& key,
-                          std::uint64_t lane) {
+double variance_of(const Eigen::ArrayXd& octaves) {
+  double variance = octaves[octaves.size() - 1];
+  for (const double faster : octaves.reverse()) variance = (variance + faster) / 2;
+  return variance;
+}
+
+/// Keeps the variance of normal errors. Short tails come from moving each towards a uniform distribution, and
+/// long ones from a lognormal scale.
+void give_tails(std::vector<double>& errors, double sd, double kurtosis, const sampling::Key& key,
+                std::uint64_t lane) {
   constexpr double of_uniform = -1.2;
-  std::vector<double> values(kurtosis == 0 ? samples : 2 * samples);
-  key.normals(lane, 0, values);
-  const double uniform =
-      std::sqrt(std::clamp(kurtosis / of_uniform, 0.0, 1.0));  // Its share of the variance.
-  const double spread = std::sqrt(std::log1p(std::max(kurtosis, 0.0) / 3) / 4);
-  for (std::size_t i = 0; i + samples < values.size(); ++i) {
-    const double other = values[i + samples];
-    values[i] = kurtosis > 0 ? values[i] * std::exp(spread * (other - spread))
-                             : std::sqrt(1 - uniform) * values[i] +
-                                   std::sqrt(3 * uniform) * std::erf(other / std::numbers::sqrt2);
+  constexpr double correlation = 0.977;  // Of a normal value with its uniform image.
+  if (kurtosis > 0) {
+    const double spread = std::sqrt(std::log1p(kurtosis / 3) / 4);
+    std::vector<double> scales(errors.size());
+    key.normals(lane, 0, scales);
+    for (std::size_t i = 0; i < errors.size(); ++i) errors[i] *= std::exp(spread * (scales[i] - spread));
+  } else if (kurtosis < 0 && sd > 0) {
+    const double way = std::min(kurtosis / of_uniform, 1.0);
+    const double size = std::sqrt(1 - 2 * (1 - correlation) * way * (1 - way));
+    for (double& error : errors)
+      error =
+          std::lerp(error, std::numbers::sqrt3 * sd * std::erf(error / sd / std::numbers::sqrt2), way) / size;
   }
-  values.resize(samples);
-  return values;
+}
+
+std::vector<double> white(double sd, std::size_t samples, const sampling::Key& key, std::uint64_t lane) {
+  std::vector<double> errors(samples);
+  key.normals(lane, 0, errors);
+  for (double& error : errors) error *= sd;
+  return errors;
 }
 
 std::vector<double> coloured(const Eigen::ArrayXd& octaves, std::size_t samples, const sampling::Key& key,
@@ -68,32 +81,27 @@ std::vector<double> errors_of(const Noise& noise, std::span<const double> times,
       in_this_log(noise, noise.spectra->col(static_cast<Eigen::Index>(stream.below(noise.spectra->cols()))));
   if (std::isfinite(noise.freedom))
     octaves *= noise.freedom / std::chi_squared_distribution(noise.freedom)(stream);
-  const double floor = octaves.minCoeff();
-  const bool even = octaves.maxCoeff() == floor;
-  if (!even && noise.tails.kurtosis == 0) return coloured(octaves, samples, key, lane);
-  std::vector<double> errors =
-      white(noise.tails.kurtosis + noise.tails.error * stream.normal(), samples, key, lane);
+  const double sd = std::sqrt(variance_of(octaves));
+  std::vector<double> errors = octaves.maxCoeff() == octaves.minCoeff()
+                                   ? white(sd, samples, key, lane)
+                                   : coloured(octaves, samples, key, lane);
   for (std::size_t i = 1; i < times.size() && noise.correlation_time > 0; ++i) {
     const double kept = std::exp((times[i - 1] - times[i]) / noise.correlation_time);
     errors[i] = kept * errors[i - 1] + std::sqrt(1 - kept * kept) * errors[i];
   }
-  const double sd = std::sqrt(floor);
-  for (double& error : errors) error *= sd;
-  if (!even)
-    std::ranges::transform(errors, coloured(octaves - floor, samples, key, ~lane), errors.begin(),
-                           std::plus{});
+  give_tails(errors, sd, noise.tails.kurtosis + noise.tails.error * stream.normal(), key, ~lane);
   return errors;
 }
 
 /// Scales the errors by what the signal does around each.
 void shape(std::vector<double>& errors, std::span<const double> signal, const Noise& noise, double at_rest) {
   const auto& [even, size, slope] = noise.profile;
-  if (size == 0 && slope == 0 && !noise.silent_at_rest) return;
+  if (size == 0 && slope == 0 && at_rest == 1) return;
   for (std::size_t i = 0; i < signal.size() && signal.size() > 1; ++i) {
     // The lesser of the two, so that a jump is no slope.
     const double change = std::fmin(std::abs(signal[i] - signal[i > 0 ? i - 1 : 1]),
                                     std::abs(signal[i] - signal[i + 1 < signal.size() ? i + 1 : i - 1]));
-    if (noise.silent_at_rest && change == 0) errors[i] *= at_rest;
+    if (change == 0) errors[i] *= at_rest;
     errors[i] *= std::sqrt(even + size * signal[i] * signal[i] + slope * std::fmax(change * change, 0));
   }
 }
@@ -120,13 +128,7 @@ bool Noise::is_coloured() const {
   return correlation_time > 0 || (is_known() && octaves().maxCoeff() > plain * octaves()[0]);
 }
 
-double Noise::sd() const {
-  if (!is_known()) return std::nan("");
-  const Eigen::ArrayXd variances = octaves();
-  double variance = variances[variances.size() - 1];
-  for (const double faster : variances.reverse()) variance = (variance + faster) / 2;
-  return std::sqrt(variance);
-}
+double Noise::sd() const { return is_known() ? std::sqrt(variance_of(octaves())) : std::nan(""); }
 
 void Noise::corrupt(std::span<double> signal, std::span<const double> times, const sampling::Key& key,
                     std::uint64_t copy, std::uint32_t run) const {
@@ -135,9 +137,11 @@ void Noise::corrupt(std::span<double> signal, std::span<const double> times, con
   const std::array chances{stream.uniform(), stream.uniform(), stream.uniform()};
   if (!is_silent()) {
     std::vector<double> errors = errors_of(*this, times, signal.size(), key, lane + 1 + run, stream);
-    // A count may yet flicker at rest, so half of the copies keep some noise there.
-    shape(errors, signal, *this, std::max(2 * chances[2] - 1, 0.0));
-    for (std::size_t i = 0; i < signal.size(); ++i) signal[i] += errors[i];
+    // A count may flicker even at rest, so copies differ in how much noise they keep there.
+    shape(errors, signal, *this, std::clamp(1 + 2 * (chances[2] - silence_at_rest), 0.0, 1.0));
+    for (std::size_t i = 0; i < signal.size(); ++i)
+      signal[i] = std::clamp(signal[i] + errors[i], std::fmin(rails.low, signal[i]),
+                             std::fmax(rails.high, signal[i]));
   }
   if (rounding.step == 0) return;
   // The rig may lie anywhere within a count, even if all machines lie at one place in it. So some copies are

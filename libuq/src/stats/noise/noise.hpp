@@ -17,6 +17,12 @@ struct Rounding {
   [[nodiscard]] double operator()(double value) const;
 };
 
+/// Where a sensor saturates. Noise takes no reading past these.
+struct Rails {
+  double low = -std::numeric_limits<double>::infinity();
+  double high = std::numeric_limits<double>::infinity();
+};
+
 /// What a sensor does to a signal in one log, and how well that is known.
 struct Noise {
   /// The variance at a sample is in proportion to the sum of these: the second goes with the square of the
@@ -47,7 +53,9 @@ struct Noise {
   Tails tails;
   Profile profile;
   Rounding rounding;
-  bool silent_at_rest = false;  // A signal that stands still is read with little or no noise.
+  Rails rails;
+  bool holds = false;  // It reads less often than the log has rows. All else here is of those readings alone.
+  double silence_at_rest = 0;  // The share of readings that stand still where the signal does.
 
   [[nodiscard]] bool is_known() const { return spectra != nullptr; }
   /// The median variance in each octave.

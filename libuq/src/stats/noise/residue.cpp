@@ -20,8 +20,10 @@ using Eigen::Index;
 void regress(Residue& left, Eigen::MatrixXd candidates, Index variations) {
   constexpr double significant = 11;   // Twice a log-likelihood ratio: about one in a thousand.
   constexpr double furthest_rig = 36;  // In variances of the machines.
+  constexpr double usual_gain_error = 0.01;
   Eigen::VectorXd y = left.values;
   if ((y - candidates.col(0)).squaredNorm() < y.squaredNorm()) y -= candidates.col(0);
+  candidates.col(0) *= usual_gain_error;
   const Eigen::ArrayXd rounding = 1e-20 * candidates.colwise().squaredNorm();
   for (; left.freedom > 1; --left.freedom) {
     const Eigen::ArrayXd norms = candidates.colwise().squaredNorm();
@@ -31,9 +33,7 @@ void regress(Residue& left, Eigen::MatrixXd candidates, Index variations) {
     const double squares = y.squaredNorm();
     Index best = 0;
     if (!(squares - gains.maxCoeff(&best) < squares * std::exp(-significant / (left.freedom - 1)))) {
-      if (variations == 0) break;
-      if (!(furthest_rig * usable.segment(1, variations).maxCoeff(&best) > squares / left.freedom)) break;
-      ++best;
+      if (!(furthest_rig * usable.head(1 + variations).maxCoeff(&best) > squares / left.freedom)) break;
     }
     const Eigen::VectorXd direction = candidates.col(best).normalized();
     y -= direction * direction.dot(y);
@@ -148,6 +148,7 @@ std::vector<Residue> residues(std::span<const double> times, std::span<const dou
   for (const Details& details :
        multiwavelet_details(kept_times, side_by_side(logged, explanations)(rows, Eigen::all))) {
     Residue& left = all.emplace_back(residue_of(details, 0, 1 + twins, variations, step));
+    left.expected = trimmed_variance(details.values.col(1 + twins));
     for (Index twin = 1; twin <= twins; ++twin) {
       left.misfit += trimmed_variance(residue_of(details, twin, 1 + twins, variations, step).values, step) /
                      static_cast<double>(twins);

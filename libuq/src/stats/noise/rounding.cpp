@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "stats/describe.hpp"
 
@@ -71,12 +72,53 @@ Rounding find_rounding(std::span<const double> logged, std::span<const double> e
   return is_ramp || is_staircase || has_own_levels ? Rounding{} : Rounding{step, levels[0]};
 }
 
-bool rests_with(std::span<const double> logged, std::span<const double> expected) {
-  int still = 0;
-  for (std::size_t i = 1; i < logged.size(); ++i) {
-    if (expected[i] == expected[i - 1]) still += logged[i] == logged[i - 1] ? 1 : -1;
+Rails find_rails(std::span<const double> logged) {
+  constexpr std::ptrdiff_t pile = 5;
+  const std::vector<double> sorted = some_values(logged);
+  const auto piles_up = [](auto first, auto end) {
+    const auto next = std::find_if(first, end, [&](double value) { return value != *first; });
+    return next - first >= pile && next != end && next - first > std::count(next, end, *next);
+  };
+  Rails rails;
+  if (piles_up(sorted.begin(), sorted.end())) rails.low = sorted.front();
+  if (piles_up(sorted.rbegin(), sorted.rend())) rails.high = sorted.back();
+  return rails;
+}
+
+bool moves_in_steps(std::span<const double> signal) {
+  const Moves moves(signal);
+  return moves.rests > 0.45 && moves.most > 0;
+}
+
+bool blank_held(std::vector<double>& logged, double step) {
+  constexpr std::size_t fewest_readings = 8;
+  constexpr double mostly = 0.7;
+  constexpr double nearly_all = 0.95;
+  std::vector<double> lengths;
+  double single_counts = 0;
+  for (std::size_t i = 1, since = 0; i < logged.size(); ++i) {
+    if (logged[i] == logged[i - 1]) continue;
+    lengths.push_back(static_cast<double>(i - std::exchange(since, i)));
+    single_counts += std::abs(logged[i] - logged[i - 1]) < 1.5 * step ? 1 : 0;
   }
-  return still >= 0;
+  const auto readings = static_cast<double>(lengths.size());
+  // A slow signal that is rounded repeats itself too, but moves by single counts.
+  if (lengths.size() < fewest_readings || single_counts > nearly_all * readings) return false;
+  const double rows = std::floor(quantile_of(lengths, 0.1));
+  const auto regular = std::ranges::count(lengths, rows) + std::ranges::count(lengths, rows + 1);
+  if (rows < 2 || static_cast<double>(regular) < mostly * readings) return false;
+  for (std::size_t i = logged.size(); i-- > 1;) {
+    if (logged[i] == logged[i - 1]) logged[i] = std::nan("");
+  }
+  return true;
+}
+
+double share_at_rest(std::span<const double> logged, std::span<const double> expected) {
+  std::vector<double> still;
+  for (std::size_t i = 1; i < logged.size(); ++i) {
+    if (expected[i] == expected[i - 1]) still.push_back(logged[i] == logged[i - 1] ? 1 : 0);
+  }
+  return still.empty() ? 1 : mean(still);
 }
 
 bool blank_rests(std::vector<double>& logged, double step) {

@@ -11,6 +11,7 @@ struct Octave {
   double variance = 0;
   double freedom = 0;
   double misfit = 0;    // What is left of a machine that has no noise.
+  double expected = 0;  // What the model's own signal has.
   bool steady = false;  // As in `Residue`.
 };
 

@@ -36,8 +36,7 @@ std::vector<BenchValues> bench_values(const Prepared& prepared) {
       bench.values(run, 0) = outputs[run].measures(0, column);
       bench.unrecorded.push_back(outputs[run].unrecorded(0, column));
     }
-    bench.recorded =
-        prepared.recorded()->observes(measure) && std::ranges::count(bench.unrecorded, false) > 0;
+    bench.recorded = prepared.is_tested(measure) && std::ranges::count(bench.unrecorded, false) > 0;
     bench.follows_rows = bench.recorded && rows_vary && prepared.recorded()->depends_on_inputs(measure);
   }
   if (prepared.points() > 1 && std::ranges::any_of(all, &BenchValues::follows_rows))

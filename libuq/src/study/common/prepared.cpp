@@ -197,6 +197,14 @@ std::optional<Eigen::Index> Prepared::input(std::string_view name) const {
   return found - inputs().begin();
 }
 
+bool Prepared::is_tested(std::size_t measure) const {
+  // One that reads no channel can still show how long a log is. Where an event ends the run, a stated
+  // duration would pass for that.
+  const bool stops = std::ranges::any_of(model().events, &spec::Event::stop);
+  const bool shows_length = !model().is_static() && !(stops && setup().duration);
+  return shows_length ? recorded()->has_measure(measure) : recorded()->observes(measure);
+}
+
 results::Display Prepared::measure_display(std::size_t measure) const {
   const ensemble::Checked& checked = simulator().checked();
   return display(model().measures[measure].unit,

@@ -69,6 +69,8 @@ class Prepared {
   [[nodiscard]] std::optional<Eigen::Index> input(std::string_view name) const;
   /// The columns of `Outputs::measures` that the setup lists.
   [[nodiscard]] const std::vector<std::size_t>& measures() const;
+  /// Whether the bench runs give a measure from something that the rig did.
+  [[nodiscard]] bool is_tested(std::size_t measure) const;
   [[nodiscard]] results::Display measure_display(std::size_t measure) const;
 
   /// Of each machine: `ensemble.runs`, else one for each bench run, else 1.

@@ -17,7 +17,7 @@ void inspect_bench(results::Check& inspection, const Prepared& prepared) {
   for (const std::string& sentence : prepared.recorded()->notes()) warn_once(inspection.warnings, sentence);
   if (const auto warning = copies_warning(prepared.bench_runs())) warn_once(inspection.warnings, *warning);
   for (const std::size_t measure : prepared.measures()) {
-    if (prepared.recorded()->observes(measure)) continue;
+    if (prepared.is_tested(measure)) continue;
     warn_once(inspection.warnings,
               fmt::format("`{}` needs something that the bench did not record, so it will have no verdict",
                           prepared.model().measures[measure].name));

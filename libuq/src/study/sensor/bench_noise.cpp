@@ -175,6 +175,10 @@ BenchNoise bench_noise(const VirtualRig& rig, const Machines& machines, int thre
     all[c] = stats::estimate_noise(std::move(evidence[c]));
     // What is given to the model is taken to be exact, unless it shows otherwise.
     const bool given = is_replayed(rig, c) || has_named(model.parameters, name);
+    constexpr double enough_to_show = 20;
+    if (const stats::Noise& first = all[c].sure[0];
+        first.freedom >= enough_to_show && all[c].possible.empty() && !given)
+      all[c].shown_sd = first.sd();
     if (given || stated != nullptr) all[c].possible.clear();
     for (stats::Noise& noise : all[c].sure) {
       if (given && !noise.is_known()) noise = stats::Noise::of_variance(0);
@@ -184,6 +188,8 @@ BenchNoise bench_noise(const VirtualRig& rig, const Machines& machines, int thre
       noise.correlation_time = stated->correlation_time;
       noise.tails = seen.tails;
       noise.rounding = seen.rounding;
+      noise.rails = seen.rails;
+      noise.holds = seen.holds;
     }
     if (stated == nullptr && is_replayed(rig, c)) bound_by_response(all[c].sure, rig, machines, c);
   });

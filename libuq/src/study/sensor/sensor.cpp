@@ -4,7 +4,9 @@
 #include "study/sensor/sensor.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <functional>
 
 #include "base/parallel.hpp"
 #include "stats/describe.hpp"
@@ -20,6 +22,38 @@ constexpr std::size_t least_samples = 64;
 
 double sd_of(const Eigen::ArrayXXd& values) { return std::fmax(stats::sd(stats::as_span(values)), 0); }
 
+/// Turns a signal into a channel like one of `bench`'s. With `holds`, it takes readings only where that does.
+void read_as(std::vector<double>& signal, const ensemble::ChannelLog& bench, std::size_t channel, bool holds,
+             const std::function<void(std::span<double>, std::span<const double>)>& corrupt) {
+  const std::vector<double>& logged = bench.log.channels[channel].values;
+  const std::vector<double>& times = bench.log.time;
+  const std::array ends{signal.front(), signal.back()};
+  if (holds) {
+    const auto is_fresh = [&](std::size_t row) { return row == 0 || logged[row] != logged[row - 1]; };
+    std::vector<double> readings;
+    std::vector<double> instants;
+    for (std::size_t row = 0; row < signal.size(); ++row) {
+      if (!is_fresh(row)) continue;
+      readings.push_back(signal[row]);
+      instants.push_back(times[row]);
+    }
+    corrupt(readings, instants);
+    for (std::size_t row = 0, taken = 0; row < signal.size(); ++row)
+      signal[row] = readings[is_fresh(row) ? taken++ : taken - 1];
+  } else {
+    corrupt(signal, times);
+  }
+  for (const measure::Blur& blur : bench.blurs[channel]) {
+    if (blur.is_mean()) continue;
+    // At the ends a derivative spans one interval, not two.
+    signal.front() += signal.front() - ends[0];
+    signal.back() += signal.back() - ends[1];
+  }
+  for (const measure::Blur& blur : bench.blurs[channel]) {
+    if (blur.is_mean()) signal = blur(signal, times);
+  }
+}
+
 }  // namespace
 
 Sensor::Sensor(const Prepared& prepared, const Machines& machines, int threads)
@@ -27,7 +61,9 @@ Sensor::Sensor(const Prepared& prepared, const Machines& machines, int threads)
   const spec::Model& model = prepared.model();
   if (model.is_static() && model.noise.empty()) return;
   noise_ = bench_noise(rig_.emplace(prepared, threads), machines, threads);
-  noise_known_ = known_measures(machines);
+  // With several runs, their scatter stands for the noise that is in doubt.
+  noise_known_ = {known_measures(machines, prepared.bench_runs().size() == 1),
+                  known_measures(machines, true)};
   for (std::size_t c = 0; c < noise_.size(); ++c) {
     noisy_inputs_ = noisy_inputs_ || (has_named(prepared.setup().replay, model.channels[c].name) &&
                                       !std::ranges::all_of(noise_[c].sure, &stats::Noise::is_silent));
@@ -35,11 +71,12 @@ Sensor::Sensor(const Prepared& prepared, const Machines& machines, int threads)
 }
 
 /// The measures that a log still gives without the channels whose noise is not known.
-std::vector<bool> Sensor::known_measures(const Machines& machines) const {
+std::vector<bool> Sensor::known_measures(const Machines& machines, bool in_doubt_too) const {
   const VirtualRig& rig = rig_.value();
   std::vector<bool> known(prepared_.model().measures.size() + rig.settings().size(), true);
-  const auto is_known = [](const stats::NoiseEstimate& noise) {
-    return std::ranges::all_of(noise.sure, &stats::Noise::is_known);
+  const auto is_known = [&](const stats::NoiseEstimate& noise) {
+    return (in_doubt_too || noise.possible.empty()) &&
+           std::ranges::all_of(noise.sure, &stats::Noise::is_known);
   };
   if (std::ranges::all_of(noise_, is_known)) return known;
   VirtualRig::Runs runs = rig.run(0, machines(0, 0, 1), rig.bench(0));
@@ -70,11 +107,13 @@ void Sensor::fill(Copies& copies, VirtualRig::Runs runs, Index first, Eigen::Arr
   const Index count = std::ssize(runs.logs);
   for (std::size_t c = 0; c < noise_.size(); ++c) {
     const sampling::Key key{prepared_.ensemble().seed, "sensor of " + prepared_.model().channels[c].name};
-    const auto& [sure, possible] = noise_[c];
+    const auto& [sure, possible, shown_sd] = noise_[c];
     const stats::Noise& noise = (copies.with_doubtful_noise && !possible.empty() ? possible : sure)[runs.run];
     for (Index i = 0; i < count; ++i) {
-      const auto copy = static_cast<std::uint64_t>(first + i);
-      noise.corrupt(runs.logs[i].channels[c].values, runs.logs[i].time, key, copy, runs.run);
+      read_as(runs.logs[i].channels[c].values, rig.bench(runs.run), c, noise.holds,
+              [&](std::span<double> signal, std::span<const double> times) {
+                noise.corrupt(signal, times, key, static_cast<std::uint64_t>(first + i), runs.run);
+              });
     }
   }
   Eigen::MatrixXd errors;
@@ -101,7 +140,7 @@ void Sensor::add_copies(Copies& copies, const Machines& machines, Index count) c
   }
   const Index runs = std::ssize(prepared_.bench_runs());
   const Index before = copies.count();
-  copies.measures.resize(noise_known_.size());
+  copies.measures.resize(noise_known_[0].size());
   for (stats::SensorErrors& measure : copies.measures) {
     for (Eigen::ArrayXXd* values : {&measure.truth, &measure.logged, &measure.predicted})
       values->conservativeResize(runs, count);
@@ -127,18 +166,14 @@ void Sensor::add_copies(Copies& copies, const Machines& machines, Index count) c
   });
   if (before > 0) return;
 
-  // A derivative's blur is worked out from samples, and so is itself a little off.
-  constexpr double error_of_a_blur = 0.05;
-  const bool derives = std::ranges::any_of(rig_->bench(0).blurs, [](const std::vector<measure::Blur>& blurs) {
-    return std::ranges::count(blurs, model::Column::Kind::derivative, &measure::Blur::kind) > 0;
-  });
+  constexpr double error_of_a_guess = 0.1;
   for (Index i = 0; i < std::ssize(copies.measures); ++i) {
     stats::SensorErrors& measure = copies.measures[i];
-    measure.noise_known = noise_known_[i];
+    measure.noise_known = noise_known_.at(copies.with_doubtful_noise ? 1 : 0)[i];
     for (const Piece& piece : pieces) measure.numerical = std::max(measure.numerical, piece.numerical[i]);
     const Eigen::ArrayXXd effects = measure.logged - measure.truth;
-    if (derives)
-      measure.numerical += std::fmax(error_of_a_blur * std::abs(stats::mean(stats::as_span(effects))), 0);
+    if (rig_->is_approximate())
+      measure.numerical += std::fmax(error_of_a_guess * std::abs(stats::mean(stats::as_span(effects))), 0);
   }
 }
 
@@ -173,6 +208,7 @@ std::vector<results::ChannelNoise> Sensor::described() const {
          .stated = has_named(model.noise, name),
          .sd = middle->sd(),
          .possible_sd = noise_[c].possible.empty() ? results::undefined : noise_[c].possible[0].sd(),
+         .shown_sd = noise_[c].shown_sd,
          .coloured = middle->is_coloured(),
          .step = middle->rounding.step});
   }

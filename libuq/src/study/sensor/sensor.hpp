@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <optional>
 #include <vector>
 
@@ -38,14 +39,15 @@ class Sensor {
   [[nodiscard]] std::vector<results::ChannelNoise> described() const;
 
  private:
-  [[nodiscard]] std::vector<bool> known_measures(const Machines& machines) const;
+  [[nodiscard]] std::vector<bool> known_measures(const Machines& machines, bool in_doubt_too) const;
   void fill(Copies& copies, VirtualRig::Runs runs, Eigen::Index first, Eigen::ArrayXd& numerical) const;
 
   Prepared prepared_;
   int threads_;
   std::optional<VirtualRig> rig_;
   BenchNoise noise_;
-  std::vector<bool> noise_known_;  // For each measure.
+  // For each measure: whether copies have all its noise, without and with what is in doubt.
+  std::array<std::vector<bool>, 2> noise_known_;
   bool noisy_inputs_ = false;
 };
 

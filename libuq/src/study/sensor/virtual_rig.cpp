@@ -85,6 +85,19 @@ VirtualRig::VirtualRig(const Prepared& prepared, int threads)
   });
 }
 
+bool VirtualRig::is_approximate() const {
+  for (std::uint32_t run = 0; run < bench_.size() && !model_.is_static(); ++run) {
+    const auto& [log, instants, blurs] = bench_[run];
+    const auto derives = [](const std::vector<measure::Blur>& steps) {
+      return !std::ranges::all_of(steps, &measure::Blur::is_mean);
+    };
+    if (log.time.front() < 0 || log.time.back() > prepared_.duration(run) ||
+        std::ranges::any_of(blurs, derives))
+      return true;
+  }
+  return false;
+}
+
 ensemble::RunOptions VirtualRig::options_for(std::uint32_t run) const {
   return prepared_.run_options({.threads = 1}, run);
 }
@@ -126,9 +139,8 @@ VirtualRig::Runs VirtualRig::run(std::uint32_t run, ensemble::Rows rows, const e
                              [&](Index i) { return std::isnan(trace[i]) ? last : trace[i]; });
       if (!has_named(model_.held, model_.channels[c].name))
         reach_past_ends(values, instants, options.duration);
-      // What is replayed has been through its filters.
-      if (!has_named(prepared_.setup().replay, model_.channels[c].name)) {
-        for (const measure::Blur& blur : like.blurs[c]) values = blur(values, instants);
+      for (const measure::Blur& blur : like.blurs[c]) {
+        if (!blur.is_mean()) values = blur(values, instants);
       }
       std::vector<double>& logged = runs.logs[machine].channels[c].values;
       for (std::size_t i = 0; i < logged.size(); ++i)

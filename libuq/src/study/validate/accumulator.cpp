@@ -21,8 +21,8 @@ bool within_range(double value, double low, double high, double allowance) {
 }
 
 /// Where simulated runs were set up after bench runs, each bench run is scored against its own counterparts.
-void score_run_by_run(results::BenchSide& side, std::span<const double> values, std::span<const double> rows,
-                      std::size_t runs, double allowance) {
+void score_run_by_run(results::BenchSide& side, std::span<const double> rows, std::size_t runs,
+                      double allowance) {
   constexpr std::size_t enough_machines = 2000;
   std::vector<double> scores;
   std::vector<double> own;
@@ -31,7 +31,7 @@ void score_run_by_run(results::BenchSide& side, std::span<const double> values, 
     for (std::size_t row = run; row < rows.size() && own.size() < enough_machines; row += runs)
       own.push_back(rows[row]);
     own = stats::sorted_values(own);
-    const double value = values[run];
+    const double value = side.corrected[run];
     if (within_range(value, stats::quantile(own, 0.025), stats::quantile(own, 0.975), allowance))
       ++side.inside;
     scores.push_back(stats::fair_crps(own, static_cast<double>(own.size()), {&value, 1}));
@@ -142,7 +142,9 @@ stats::Campaigns::Allowances Accumulator::allowances(std::size_t index,
                 sensor_errors(index).numerical});
   const IntersampleShift& shift = plan_.bench[index].intersample;
   const Eigen::ArrayXd bench = bench_at_point(index);
-  const bool counts = !measure.levels.empty() && !(bench > bench.floor()).any();
+  const Eigen::ArrayXXd errors = sensor_errors(index).logged - sensor_errors(index).predicted;
+  const bool counts =
+      !measure.levels.empty() && !(bench > bench.floor()).any() && !(errors > errors.floor()).any();
   return {.numerical = counts ? 0 : numerical,
           .below = -shift.low,
           .above = shift.high,
@@ -186,7 +188,8 @@ results::BenchSide Accumulator::bench_side(std::size_t index, const results::Mea
   const stats::Campaigns& campaigns = *entries_[index].campaigns;
   const Eigen::VectorXd values = bench_at_point(index);
   results::BenchSide side{.values = {values.begin(), values.end()}, .unrecorded = bench.unrecorded};
-  const std::vector<double> corrected = without_sensor_effect(side.values, sensor_errors(index));
+  const std::vector<double>& corrected = side.corrected =
+      without_sensor_effect(side.values, sensor_errors(index));
   const std::vector<double> sorted = stats::sorted_values(corrected);
   side.count = sorted.size();
   side.mean = stats::mean(side.values);
@@ -199,7 +202,7 @@ results::BenchSide Accumulator::bench_side(std::size_t index, const results::Mea
   side.ranks = campaigns.ranks(corrected);
   side.area = stats::area_between(model.quantiles, sorted);
   if (prepared.paired()) {
-    score_run_by_run(side, corrected, kept(index), prepared.runs(), allowance);
+    score_run_by_run(side, kept(index), prepared.runs(), allowance);
   } else {
     side.crps = stats::fair_crps(model.quantiles, static_cast<double>(model.count) / prepared.runs(), sorted);
     side.inside = std::ranges::count_if(
