@@ -373,9 +373,10 @@ void Campaigns::Judgement::cover(const Judgement& other) {
     return;
   }
   if (comparison.verdict == theirs.verdict && !opposite) return;
+  if (comparison.verdict == Verdict::undecided) return;
   comparison.verdict = Verdict::undecided;
-  comparison.ground = Ground::noise;
-  comparison.machines_needed = 0;
+  comparison.ground = theirs.verdict == Verdict::undecided ? theirs.ground : Ground::noise;
+  comparison.machines_needed = theirs.machines_needed;
 }
 
 Campaigns::Judgement Campaigns::judge(const Allowances& allowances, const SensorErrors& sensor,

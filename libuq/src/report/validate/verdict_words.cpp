@@ -141,8 +141,8 @@ std::string absence_sentence(const Measures& fact) {
 std::string spread_sentence(const Measure& measure, bool paired) {
   const results::Comparison& comparison = measure.bench->comparison;
   return fmt::format(
-      "{} agrees on average, but {} **{}** from run to run, where the model and the sensor's noise allow {}.",
-      code(measure.name), paired ? "its misses scatter by" : "the bench's scatters by",
+      "the {} {} varies by **{}** from run to run, where the model and the sensor's noise allow {}.",
+      paired ? "model's miss of" : "bench's", code(measure.name),
       spoken(comparison.bench_scatter, 0, measure.display),
       spoken(comparison.allowed_scatter, 0, measure.display));
 }
@@ -150,7 +150,7 @@ std::string spread_sentence(const Measure& measure, bool paired) {
 std::string pattern_sentence(const Measure& measure) {
   const results::Comparison& comparison = measure.bench->comparison;
   return fmt::format(
-      "{} agrees on average, but its misses, of {} rms, **follow {}**.", code(measure.name),
+      "the model's miss of {} varies by {} from run to run, and **follows {}**.", code(measure.name),
       spoken(comparison.bench_scatter, 0, measure.display),
       comparison.pattern_follows.empty() ? "the prediction" : code(comparison.pattern_follows));
 }

@@ -111,6 +111,8 @@ std::vector<Octave> pooled_octaves(const std::vector<NoiseEvidence>& logs, const
     octave.variance = trimmed_variance(gathered(logs, i, &Residue::values) / expected.sqrt(), step);
     octave.misfit /= octave.freedom;
     octave.expected /= octave.freedom;
+    // Rounding's own white error is known well, and hides nothing.
+    if (i > 0) octave.misfit = std::max(octave.misfit - step * step / 6, 0.0);
     octave.steady = 2 * steady > octave.freedom;
     octaves.push_back(octave);
   }

@@ -55,6 +55,23 @@ std::vector<double> white(double sd, std::size_t samples, const sampling::Key& k
   return errors;
 }
 
+/// The amplitude at the two ends of an octave. Multiwavelets carry some power from each octave into its
+/// faster neighbour. The exponents undo that for a Gauss-Markov process, to a few percent in its steps and
+/// its variance.
+std::array<double, 2> amplitudes_of(const Eigen::ArrayXd& octaves, Eigen::Index octave) {
+  const auto at = [&](Eigen::Index i) { return octaves[std::min(i, octaves.size() - 1)]; };
+  const auto growth = [&](Eigen::Index i) {
+    return at(i) > 0 ? std::clamp(at(i + 1) / at(i), 0.1, 16.0) : 1;
+  };
+  const double below = growth(octave);
+  const double above = growth(std::max<Eigen::Index>(octave - 1, 0));
+  const double variance = at(octave) * std::pow(below, -0.4) * std::pow(above, 0.235);
+  const double fast = std::pow(above, -0.25);
+  const double slow = std::pow(below, 0.25);
+  const double size = std::sqrt(3 * variance / (fast * fast + fast * slow + slow * slow));
+  return {size * fast, size * slow};
+}
+
 std::vector<double> coloured(const Eigen::ArrayXd& octaves, std::size_t samples, const sampling::Key& key,
                              std::uint64_t lane) {
   const std::size_t half = std::bit_ceil(std::max<std::size_t>(samples, 2));
@@ -63,10 +80,14 @@ std::vector<double> coloured(const Eigen::ArrayXd& octaves, std::size_t samples,
   std::vector<std::complex<double>> spectrum(half + 1);
   Eigen::Index octave = 0;
   for (std::size_t end = half; end > 0; end /= 2, ++octave) {
-    const double size = std::sqrt(octaves[std::min(octave, octaves.size() - 1)] * static_cast<double>(half));
-    for (std::size_t k = end / 2 + 1; k <= end; ++k)
+    const auto [fast, slow] = amplitudes_of(octaves, octave);
+    const double scale = std::sqrt(static_cast<double>(half));
+    for (std::size_t k = end / 2 + 1; k <= end; ++k) {
+      const double size =
+          scale * std::lerp(slow, fast, (2 * static_cast<double>(k) - 1) / static_cast<double>(end) - 1);
       spectrum[k] = {size * values[2 * k], size * values[2 * k + 1]};
-    if (end == 1) spectrum[0] = std::numbers::sqrt2 * size * values[0];
+    }
+    if (end == 1) spectrum[0] = std::numbers::sqrt2 * scale * slow * values[0];
   }
   spectrum[half] = std::numbers::sqrt2 * spectrum[half].real();
   thread_local Eigen::FFT<double> transform({}, Eigen::FFT<double>::HalfSpectrum);  // It keeps its plans.

@@ -45,7 +45,12 @@ Rounding find_rounding(std::span<const double> logged, std::span<const double> e
   std::vector<double> levels = some_values(logged);
   const std::size_t samples = levels.size();
   if (samples == 0) return {};
-  const double rounding = 1e-12 * std::max(-levels.front(), levels.back());
+  // One count can come out of arithmetic on printed numbers in several ways.
+  std::vector<double> moves;
+  for (std::size_t i = 1; i < logged.size(); i += logged.size() / samples)
+    moves.push_back(std::abs(logged[i] - logged[i - 1]));
+  const double rounding =
+      std::fmax(1e-12 * std::max(-levels.front(), levels.back()), 1e-4 * quantile_of(moves, 0.9));
   levels.erase(std::ranges::unique(levels, [&](double a, double b) { return b - a <= rounding; }).begin(),
                levels.end());
   if (levels.size() < 2) return {};

@@ -17,6 +17,7 @@ using Eigen::Index;
 
 constexpr Index spectra = 128;
 constexpr Index unseen_octaves = 5;
+constexpr double rise = 1.8;  // From one octave to the next.
 
 /// A variance, moved by `errors` standard errors.
 double moved(const Octave& octave, double errors) {
@@ -25,41 +26,46 @@ double moved(const Octave& octave, double errors) {
 
 /// Whether the model's own machines could have left it.
 bool is_hidden(const Octave& octave, double noise) {
-  // With few values, the regression may have had too few to take out what a rig far from the model leaves.
+  // A rig far from the model leaves much more. That counts where the spectrum rises, and where the regression
+  // had too few values to take it out.
   constexpr double few_values = 4;
-  const double misfit = octave.misfit * (octave.freedom < few_values ? 36 : 10);
+  const double misfit =
+      octave.misfit * (octave.freedom < few_values || octave.variance > rise * noise ? 50 : 10);
   return octave.variance < misfit && noise < misfit;
 }
 
 std::vector<bool> noise_octaves(std::span<const Octave> octaves, bool& has_signal) {
   constexpr double steepest = 4.6;  // A random walk grows fourfold an octave, and a little more at first.
-  constexpr double rise = 1.8;
-  constexpr double doubt = 1.7;  // Standard errors
+  constexpr double doubt = 1.7;     // Standard errors
   std::vector<bool> is_noise{true};
   double above = octaves[0].variance;
   double floor = 0;  // The white part, once the spectrum has been flat.
   double most = moved(octaves[0], doubt);
   std::size_t rising_from = 1;
-  for (std::size_t i = 1; i < octaves.size(); ++i) {
+  std::size_t i = 1;
+  for (; i < octaves.size() && !is_hidden(octaves[i], above); ++i) {
     const Octave& octave = octaves[i];
-    if (is_noise.back() || rising_from + 1 < i) most = floor + steepest * (most - floor);
-    const bool hidden = is_hidden(octave, above);
+    most = floor + steepest * (most - floor);
     const bool steep = moved(octave, -doubt) > most;
-    is_noise.push_back(!hidden && (!steep || (octave.steady && is_noise.back())));
-    if (is_noise.back()) {
-      if (!(octave.variance > rise * above)) {
-        floor = std::min(moved(octave, -doubt), above);
-        rising_from = i + 1;
-      }
-      most = std::max(steep ? moved(octave, doubt) : std::min(most, moved(octave, doubt)), floor);
-      above = octave.variance;
-    } else if (!hidden && !std::exchange(has_signal, true) && floor > 0) {
-      // What rose out of the floor just before a signal is its skirt.
-      std::fill(is_noise.begin() + static_cast<std::ptrdiff_t>(rising_from), is_noise.end(), false);
-      above = octaves[rising_from - 1].variance;
-      most = steepest * above;
+    has_signal = steep && !octave.steady;
+    if (has_signal) break;
+    is_noise.push_back(true);
+    if (!(octave.variance > rise * above)) {
+      floor = std::min(moved(octave, -doubt), above);
+      rising_from = i + 1;
     }
-    if (has_signal && !is_noise.back()) rising_from = i + 1;
+    most = std::max(steep ? moved(octave, doubt) : std::min(most, moved(octave, doubt)), floor);
+    above = octave.variance;
+  }
+  // What rose out of the floor just before a signal is its skirt.
+  if (has_signal && floor > 0) is_noise.resize(rising_from);
+  above = octaves[is_noise.size() - 1].variance;
+  is_noise.resize(std::min(i + 1, octaves.size()), false);
+  // Past a signal, a further rise may be the signal too.
+  for (++i; i < octaves.size(); ++i) {
+    const bool rises = octaves[i].variance > rise * above;
+    is_noise.push_back(!rises && !is_hidden(octaves[i], above));
+    has_signal = has_signal || (moved(octaves[i], -doubt) > steepest * most && !is_hidden(octaves[i], above));
   }
   return is_noise;
 }
