@@ -165,9 +165,10 @@ StatedNoise read_noise(const Value& entry, const Model& model) {
                      "give the sd of its errors, or 0 if it has none");
   }
   if (noise.sd.unit.text == "%") {
-    throw InputError(entry.where(),
-                     fmt::format("the noise of '{}' is in %, which may or may not be of the reading", entry.key()),
-                     "give the sd itself, with the channel's unit or as a plain number");
+    throw InputError(
+        entry.where(),
+        fmt::format("the noise of '{}' is in %, which may or may not be of the reading", entry.key()),
+        "give the sd itself, with the channel's unit or as a plain number");
   }
   return noise;
 }

@@ -202,8 +202,8 @@ Calibrate read_calibrate(const Table& table, const Experiment& experiment) {
     if (std::ranges::count(calibrate.match, noise.match) > 0) calibrate.noise.push_back(noise);
   }
   for (const StatedNoise& stated : experiment.model.noise) {
-    if (stated.sd.value > 0 && stated.correlation_time == 0 && std::ranges::count(calibrate.match, stated.name) > 0 &&
-        !table.table("noise").find(stated.name))
+    if (stated.sd.value > 0 && stated.correlation_time == 0 &&
+        std::ranges::count(calibrate.match, stated.name) > 0 && !table.table("noise").find(stated.name))
       calibrate.noise.push_back({.match = stated.name, .quantity = stated.sd});
   }
   return calibrate;

@@ -5,8 +5,8 @@
 
 namespace uq::stats {
 
-/// The distribution of one of some values plus Student's t. That is integrated rather than drawn, so it adds no
-/// Monte Carlo error and one value is enough.
+/// The distribution of one of some values plus Student's t. That is integrated rather than drawn, so it adds
+/// no Monte Carlo error and one value is enough.
 class Convolution {
  public:
   /// The share on one side of a value, and its Monte Carlo variance times the number of values.

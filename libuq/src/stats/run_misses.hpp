@@ -12,9 +12,9 @@ namespace uq::stats {
 /// How the bench's runs miss the model one by one, about their mean, beside how simulated campaigns would.
 class RunMisses {
  public:
-  /// `differences` is bench runs by machines: model less bench, NaN where either has no value. `errors` is bench
-  /// runs by copies: what the sensor adds. Each miss may be off by `allowance`. `random` is false if all
-  /// machines are one.
+  /// `differences` is bench runs by machines: model less bench, NaN where either has no value. `errors` is
+  /// bench runs by copies: what the sensor adds. Each miss may be off by `allowance`. `random` is false if
+  /// all machines are one.
   RunMisses(const Eigen::ArrayXXd& differences, const Eigen::ArrayXXd& errors, double allowance, bool random);
 
   /// Those with a value. The rest of this class needs two.
@@ -37,8 +37,9 @@ class RunMisses {
   };
   [[nodiscard]] Pattern pattern(std::span<const Covariate> covariates) const;
 
-  /// The furthest that the 95 % interval of one run's offset reaches. What the sensor's noise could account for
-  /// is left out, but for the part that follows `fit`. Unknown noise is taken from the scatter about that.
+  /// The furthest that the 95 % interval of one run's offset reaches. What the sensor's noise could account
+  /// for is left out, but for the part that follows `fit`. Unknown noise is taken from the scatter about
+  /// that.
   [[nodiscard]] double worst_run(const Eigen::VectorXd& fit, bool noise_known) const;
 
  private:

@@ -8,9 +8,9 @@ namespace uq::stats {
 /// One measure in copies of a bench campaign that the model made through the bench's sensor. Each array is
 /// bench runs by copies, and NaN where there is no value. With no copies, the sensor is exact.
 struct SensorErrors {
-  Eigen::ArrayXXd truth;      // The machine's own value.
-  Eigen::ArrayXXd logged;     // What its log gives.
-  Eigen::ArrayXXd predicted;  // Its value if it takes its settings and inputs from that log.
+  Eigen::ArrayXXd truth;        // The machine's own value.
+  Eigen::ArrayXXd logged;       // What its log gives.
+  Eigen::ArrayXXd predicted;    // Its value if it takes its settings and inputs from that log.
   Eigen::ArrayXX<bool> absent;  // The log shows that the measure has no value.
   bool noise_known = true;      // If not, the copies lack it, and only the scatter of the runs can show it.
   double numerical = 0;         // How far the copies may be off.

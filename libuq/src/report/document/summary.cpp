@@ -45,7 +45,8 @@ void add_comparison(Json& measure, const results::Comparison& comparison) {
   using results::Ground;
   static const std::map<Ground, const char*> grounds{
       {Ground::interval, "interval"}, {Ground::absence, "absence"},   {Ground::monte_carlo, "monte_carlo"},
-      {Ground::few_runs, "few_runs"}, {Ground::failures, "failures"}, {Ground::intersample, "intersample"}, {Ground::spread, "spread"}, {Ground::pattern, "pattern"}, {Ground::noise, "noise"}};
+      {Ground::few_runs, "few_runs"}, {Ground::failures, "failures"}, {Ground::intersample, "intersample"},
+      {Ground::spread, "spread"},     {Ground::pattern, "pattern"},   {Ground::noise, "noise"}};
   measure["verdict"] = name(comparison.verdict);
   measure["ground"] = grounds.at(comparison.ground);
   measure["centred"] = comparison.centred;
@@ -64,7 +65,9 @@ void add_comparison(Json& measure, const results::Comparison& comparison) {
   measure["sensor_effect"] = comparison.sensor_effect;
   if (comparison.machines_needed > 0) measure["machines_needed"] = comparison.machines_needed;
   measure["noise"] = {{"sd", comparison.noise}, {"from", comparison.noise_from_log ? "channels" : "scatter"}};
-  measure["scatter"] = {{"model", comparison.model_scatter}, {"bench", comparison.bench_scatter}, {"allowed", comparison.allowed_scatter}};
+  measure["scatter"] = {{"model", comparison.model_scatter},
+                        {"bench", comparison.bench_scatter},
+                        {"allowed", comparison.allowed_scatter}};
 }
 
 void add_misfit(Json& setup, const results::SetupMisfit& misfit) {

@@ -11,7 +11,7 @@ namespace uq::study {
 struct IntersampleShift {
   double low = 0;
   double high = 0;
-  double by_run = 0;  // The rms of how much more, or less, they would change single runs.
+  double by_run = 0;             // The rms of how much more, or less, they would change single runs.
   bool changes_absence = false;  // Under some way, other runs have the measure.
 };
 
@@ -21,7 +21,7 @@ struct BenchValues {
   bool follows_rows = false;  // Whether a drawn or swept parameter changes it.
   Eigen::MatrixXd values;     // Runs by grid points; one column unless it follows a sweep.
   std::vector<bool> unrecorded;
-  IntersampleShift intersample;    // Left to `cover_intersample`.
+  IntersampleShift intersample;  // Left to `cover_intersample`.
 };
 
 /// One for each of `prepared.measures()`.

@@ -32,7 +32,8 @@ spec::Model with_fixed_settings(spec::Model model, const std::vector<spec::Setti
   return model;
 }
 
-std::vector<spec::Measure> setting_measures(const spec::Model& model, const std::vector<spec::Setting>& settings) {
+std::vector<spec::Measure> setting_measures(const spec::Model& model,
+                                            const std::vector<spec::Setting>& settings) {
   std::vector<spec::Measure> measures;
   for (const spec::Setting& setting : settings) {
     if (!setting.measured) continue;

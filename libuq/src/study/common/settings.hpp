@@ -17,7 +17,8 @@ std::vector<spec::Setting> settings_of(const spec::Model& model, const spec::Set
 spec::Model with_fixed_settings(spec::Model model, const std::vector<spec::Setting>& settings);
 
 /// The settings that are expressions, as measures.
-std::vector<spec::Measure> setting_measures(const spec::Model& model, const std::vector<spec::Setting>& settings);
+std::vector<spec::Measure> setting_measures(const spec::Model& model,
+                                            const std::vector<spec::Setting>& settings);
 
 /// The model with no measures but the settings that are expressions, last and in order, and those they name.
 spec::Model measuring_settings(const spec::Model& model, const std::vector<spec::Setting>& settings);

@@ -11,7 +11,8 @@ Machines drawn_machines(const Prepared& prepared, std::size_t first_point, std::
     ensemble::Rows rows = prepared.nominal(count, run);
     for (Eigen::Index done = 0; done < count;) {
       const std::uint64_t machine = static_cast<std::uint64_t>(first + done) % machines;
-      const ensemble::Rows part = prepared.draw({machine, std::min<std::uint64_t>(count - done, machines - machine), 1, run});
+      const ensemble::Rows part =
+          prepared.draw({machine, std::min<std::uint64_t>(count - done, machines - machine), 1, run});
       rows.values.middleRows(done, part.values.rows()) = part.values;
       std::ranges::copy(part.ids, rows.ids.begin() + done);
       done += part.values.rows();
@@ -19,7 +20,8 @@ Machines drawn_machines(const Prepared& prepared, std::size_t first_point, std::
     for (Eigen::Index row = 0; row < count; ++row) {
       // Steps of the golden ratio cover the points evenly, however many are taken.
       const double place = std::fmod(0.5 + static_cast<double>(first + row) * std::numbers::phi, 1);
-      prepared.move_to_point(rows, row, first_point + static_cast<std::size_t>(place * static_cast<double>(points)));
+      prepared.move_to_point(rows, row,
+                             first_point + static_cast<std::size_t>(place * static_cast<double>(points)));
     }
     prepared.apply_settings(rows);
     return rows;

@@ -18,7 +18,7 @@ struct AccumulatorPlan {
   const Prepared& prepared;
   const std::vector<BenchValues>& bench;
   const ensemble::Accuracy& accuracy;
-  SensorCopies* sensor = nullptr;  // If the bench recorded any measure.
+  SensorCopies* sensor = nullptr;       // If the bench recorded any measure.
   std::size_t most_kept = 0;            // Values of each measure.
   std::uint64_t compared_machines = 0;  // Verdicts rest on the first so many.
   int threads = 0;
@@ -70,7 +70,8 @@ class Accumulator {
                                               results::Comparison comparison) const;
   [[nodiscard]] Eigen::VectorXd bench_at_point(std::size_t index) const;
   [[nodiscard]] const stats::SensorErrors& sensor_errors(std::size_t index) const;
-  [[nodiscard]] stats::Campaigns::Allowances allowances(std::size_t index, const results::Measure& measure) const;
+  [[nodiscard]] stats::Campaigns::Allowances allowances(std::size_t index,
+                                                        const results::Measure& measure) const;
 
   const AccumulatorPlan& plan_;
   std::optional<std::size_t> point_;

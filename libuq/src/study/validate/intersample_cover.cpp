@@ -73,7 +73,8 @@ void cover_intersample(std::vector<BenchValues>& bench, const spec::Experiment& 
           first_machines(Prepared(experiment, setup, options), prepared.tolerance());
       for (std::size_t i = 0; i < bench.size(); ++i) {
         for (std::size_t point = 0; point < own.size(); ++point)
-          reach_for(shifts[i], own[point], other[point], static_cast<Eigen::Index>(prepared.measures()[i]), std::ssize(prepared.bench_runs()));
+          reach_for(shifts[i], own[point], other[point], static_cast<Eigen::Index>(prepared.measures()[i]),
+                    std::ssize(prepared.bench_runs()));
       }
     }
     for (std::size_t i = 0; i < bench.size(); ++i) {
