@@ -1,10 +1,11 @@
-#include "stats/verdict.hpp"
+#include "stats/verdict/campaigns.hpp"
 
 #include <cmath>
 
 #include "sampling/normal.hpp"
 #include "sampling/random.hpp"
 #include "stats/describe.hpp"
+#include "stats/verdict/joint.hpp"
 #include "support/catch.hpp"
 
 namespace {

@@ -7,7 +7,6 @@
 #include <numbers>
 
 #include "stats/describe.hpp"
-#include "stats/noise/rounding.hpp"
 #include "stats/noise/spectrum.hpp"
 
 namespace uq::stats {
@@ -147,27 +146,6 @@ void take_out_rounding(Noise& noise, const Octave& fastest) {
   noise.tails = 2 * octaves[octaves.size() - 1] < octaves[0] ? Noise::Tails{-1.2, 0.9} : Noise::Tails{};
 }
 
-/// Divided differences, so that uneven times leave no trace of a parabola.
-double roughness_of(std::span<const double> all_times, std::span<const double> with_gaps) {
-  std::vector<double> times;
-  std::vector<double> logged;
-  for (std::size_t i = 0; i < with_gaps.size(); ++i) {
-    if (std::isnan(with_gaps[i])) continue;
-    times.push_back(all_times[i]);
-    logged.push_back(with_gaps[i]);
-  }
-  constexpr std::size_t enough = 1000;
-  constexpr double median_square = 0.455;
-  std::vector<double> squares;
-  for (std::size_t first = 0; first + 3 < logged.size(); first += (logged.size() / enough) | 1U) {
-    const Eigen::Array4d t = Eigen::Array4d::Map(&times[first]);
-    const Eigen::Vector4d weights = Eigen::Vector4d::NullaryExpr(
-        [&](Eigen::Index i) { return 1 / (t == t[i]).select(1, t[i] - t).prod(); });
-    squares.push_back(std::pow(weights.normalized().dot(Eigen::Vector4d::Map(&logged[first])), 2));
-  }
-  return quantile_of(squares, 0.5) / median_square;
-}
-
 double median_over(const std::vector<NoiseEvidence>& logs, double NoiseEvidence::* member) {
   std::vector<double> values(logs.size());
   std::ranges::transform(logs, values.begin(), [&](const NoiseEvidence& log) { return log.*member; });
@@ -199,26 +177,6 @@ std::vector<Noise> in_each_log(Noise shared, const std::vector<NoiseEvidence>& l
 }
 
 }  // namespace
-
-NoiseEvidence noise_evidence(std::span<const double> times, std::vector<double> logged,
-                             Explanations explanations) {
-  NoiseEvidence evidence;
-  const Eigen::MatrixXd& machines = explanations.machines;
-  if (machines.cols() > 0) evidence.rounding = find_rounding(logged, {machines.data(), logged.size()});
-  explanations.twins = explanations.twins.unaryExpr(evidence.rounding);
-  evidence.variance = std::pow(sd(logged), 2);
-  evidence.rails = find_rails(logged);
-  // A signal that moves in steps of its own may well do so at even times.
-  evidence.holds = machines.cols() > 0 && !moves_in_steps({machines.data(), logged.size()}) &&
-                   blank_held(logged, evidence.rounding.step);
-  const double silence = machines.cols() == 0 ? 1 : share_at_rest(logged, {machines.data(), logged.size()});
-  evidence.rests = blank_rests(logged, evidence.rounding.step);
-  if (evidence.rests) evidence.silence_at_rest = silence;
-  evidence.roughness = roughness_of(times, logged);
-  evidence.octaves = residues(times, logged, explanations, evidence.rounding.step);
-  evidence.stretches = local_moments(times, logged, machines);
-  return evidence;
-}
 
 NoiseEstimate estimate_noise(std::vector<NoiseEvidence> logs) {
   const std::vector<double> scales = level_logs(logs);

@@ -96,6 +96,15 @@ Residue residue_of(const Details& details, Index series, Index first_candidate, 
   return left;
 }
 
+/// The variance of a series, without its tones if there are blocks enough to be sure of telling them from
+/// noise.
+double irregular_part(const Details& details, Index series) {
+  constexpr Index enough = 14 * Details::a_block;
+  Residue whole{details.values.col(series), details.size, details.slope};
+  if (whole.values.size() >= enough) take_out_tones(whole);
+  return trimmed_variance(whole.values);
+}
+
 Eigen::VectorXd lagged(const Eigen::Ref<const Eigen::VectorXd>& series, Index lag) {
   return Eigen::VectorXd::NullaryExpr(
       series.size(), [&](Index row) { return series[std::clamp<Index>(row - lag, 0, series.size() - 1)]; });
@@ -148,7 +157,7 @@ std::vector<Residue> residues(std::span<const double> times, std::span<const dou
   for (const Details& details :
        multiwavelet_details(kept_times, side_by_side(logged, explanations)(rows, Eigen::all))) {
     Residue& left = all.emplace_back(residue_of(details, 0, 1 + twins, variations, step));
-    left.expected = trimmed_variance(details.values.col(1 + twins));
+    left.expected = irregular_part(details, 1 + twins);
     for (Index twin = 1; twin <= twins; ++twin) {
       left.misfit += trimmed_variance(residue_of(details, twin, 1 + twins, variations, step).values, step) /
                      static_cast<double>(twins);

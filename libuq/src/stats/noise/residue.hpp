@@ -20,7 +20,7 @@ struct Residue {
   Eigen::ArrayXd slope;
   double freedom = 0;
   double misfit = 0;    // The variance that is left of a twin, which has no noise.
-  double expected = 0;  // The variance of the first machine itself.
+  double expected = 0;  // The variance of the first machine itself, but for any tone.
   bool steady = false;  // It has many values, keeps its size along the log, and does not repeat itself.
 };
 

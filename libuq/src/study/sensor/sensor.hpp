@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "results/validation.hpp"
-#include "stats/sensor_errors.hpp"
+#include "stats/verdict/sensor_errors.hpp"
 #include "study/sensor/bench_noise.hpp"
 
 namespace uq::study {

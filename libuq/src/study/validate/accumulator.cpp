@@ -6,6 +6,7 @@
 #include "base/parallel.hpp"
 #include "stats/describe.hpp"
 #include "stats/shares.hpp"
+#include "stats/verdict/joint.hpp"
 
 namespace uq::study {
 namespace {

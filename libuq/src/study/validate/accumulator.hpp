@@ -7,7 +7,7 @@
 
 #include "results/validation.hpp"
 #include "stats/tally.hpp"
-#include "stats/verdict.hpp"
+#include "stats/verdict/campaigns.hpp"
 #include "study/validate/batches.hpp"
 #include "study/validate/sensor_copies.hpp"
 

@@ -1,4 +1,4 @@
-#include "stats/convolution.hpp"
+#include "stats/verdict/convolution.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -2,7 +2,7 @@
 // polynomials in the ranks of a covariate. Their tails lie further out than the simulated campaigns reach, so
 // a p-value is the larger of the campaigns' own share and that of Student's t fitted to them.
 
-#include "stats/run_misses.hpp"
+#include "stats/verdict/run_misses.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "stats/sensor_errors.hpp"
+#include "stats/verdict/sensor_errors.hpp"
 
 namespace uq::stats {
 

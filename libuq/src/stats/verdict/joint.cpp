@@ -2,6 +2,8 @@
 // among simulated campaigns, with Bonferroni's bound for the other grounds. Disagreements are grouped by
 // their conditional z-scores, which is our own heuristic.
 
+#include "stats/verdict/joint.hpp"
+
 #include <Eigen/Cholesky>
 #include <algorithm>
 #include <cmath>
@@ -9,7 +11,6 @@
 
 #include "sampling/random.hpp"
 #include "stats/describe.hpp"
-#include "stats/verdict.hpp"
 
 namespace uq::stats {
 namespace {

@@ -6,9 +6,13 @@
 #include <vector>
 
 #include "results/estimates.hpp"
-#include "stats/sensor_errors.hpp"
+#include "stats/verdict/sensor_errors.hpp"
 
 namespace uq::stats {
+
+inline constexpr double interval_tail = 0.025;  // On each side of the central 95 %.
+/// So many copies of the campaign show the ends of that interval.
+inline constexpr Eigen::Index copies_for_a_tail = 256;
 
 /// One measure in simulated repeats of a bench campaign. Feed it machines, in any blocks, with `add`.
 class Campaigns {
@@ -84,18 +88,5 @@ class Campaigns {
   std::vector<double> by_absences_;  // Machines by how many of their runs lack the measure.
   std::uint64_t failed_ = 0;
 };
-
-/// A measure's part in the joint verdict.
-struct Judged {
-  const Campaigns* campaigns = nullptr;  // Null leaves the measure out.
-  results::Comparison comparison;
-  double numerical = 0;  // These two as in its `Allowances`.
-  bool random = true;
-  Eigen::ArrayXd noisy;  // What the sensor added to the bench's mean in each copy, if there were any.
-};
-
-/// The rank of the bench's Mahalanobis distance among the simulated campaigns, and which disagreements are
-/// one fact. All campaigns are of the same machines. Indices in the result are into `measures`.
-results::Joint judge_jointly(std::span<const Judged> measures, std::uint64_t seed);
 
 }  // namespace uq::stats
