@@ -30,6 +30,14 @@ std::function<double(double)> noisy(const std::function<double(double)>& truth, 
   };
 }
 
+std::vector<uq::bench::Recording> noisy_logs(unsigned runs, double duration,
+                                             const std::function<double(double)>& truth, double sd) {
+  std::vector<uq::bench::Recording> logs(runs);
+  for (unsigned run = 0; run < runs; ++run)
+    logs[run] = log_of(std::to_string(run), duration, noisy(truth, sd, run));
+  return logs;
+}
+
 uq::results::Comparison compared(const std::string& text, const std::vector<uq::bench::Recording>& logs,
                                  const std::string& name) {
   return measure(validated(text, logs).setups[0].measures, name).bench.value().comparison;
@@ -106,11 +114,40 @@ states.x.rate = "size * 2 * pi * cos(2 * pi * t)"
 measures.peak.is = "maximum(start, end, x)"
 bench.channels.x = "x"
 calibrate = { fit = ["size"], match = ["peak"] })toml";
-  std::vector<uq::bench::Recording> logs;
-  for (unsigned run = 0; run < 12; ++run)
-    logs.push_back(log_of(std::to_string(run), 3, noisy(unit_sine, 0.05, run)));
+  const std::vector logs = noisy_logs(12, 3, unit_sine, 0.05);
   // The logs' maxima average 1.09.
   CHECK(calibrated(text, logs).parameters[0].value == Approx(1).margin(0.025));
+}
+
+TEST_CASE("A pause in a log gives no measure that spans it") {
+  uq::bench::Recording log = log_of("a", 3, unit_sine);
+  for (std::vector<double>* column : {&log.time, &log.channels[0].values})
+    column->erase(column->begin() + 10, column->end() - 100);
+  const auto validation = validated(sine + "[bench]\nchannels = { x = \"x\" }", std::vector{log});
+  CHECK_FALSE(measure(validation.setups[0].measures, "peak").bench);
+  CHECK(measure(validation.setups[0].measures, "last").bench.value().comparison.verdict == Verdict::agrees);
+  CHECK_THAT(validation.warnings.at(0), Catch::Contains("no rows from t = 0.09 s to 2.01 s"));
+}
+
+TEST_CASE("An input that switches every few rows is signal") {
+  const std::string text = R"toml(
+parameters.gain = { dist = "normal", mean = 1.06, sd = 0.003 }
+held.u = 0
+states.x.rate = "20 * (gain * u - x)"
+measures.average.is = "mean(start, end, x)"
+bench.channels = { x = "x", u = "u" }
+setups.main = { runs = "*", replay = { u = "held" } })toml";
+  const double noise = GENERATE(0.0, 0.01);
+  std::mt19937_64 random(6);
+  std::vector<double> inputs;
+  uq::bench::Recording log = log_of("a", 1, [&, x = 0.0](double /*t*/) mutable {
+    inputs.push_back(inputs.size() % 2 == 0 ? 2.0 * static_cast<double>(random() % 2) : inputs.back());
+    return std::exchange(x, std::lerp(inputs.back(), x, std::exp(-0.2))) +
+           std::normal_distribution(0.0, 0.02)(random);
+  });
+  for (double& input : inputs) input += noise * std::normal_distribution()(random);
+  log.channels.push_back({"u", inputs});
+  CHECK(compared(text, {log}, "average").verdict == Verdict::disagrees);
 }
 
 TEST_CASE("A run that an event stops keeps its own length") {
@@ -145,9 +182,7 @@ noise = { x = 0.1 }
 [setups.main]
 runs = "*"
 parameters = { x0 = "at(start, x)" })toml";
-  std::vector<uq::bench::Recording> logs;
-  for (unsigned run = 0; run < 50; ++run)
-    logs.push_back(log_of(std::to_string(run), 0.1, noisy([](double t) { return t; }, 0.1, run)));
+  const std::vector logs = noisy_logs(50, 0.1, [](double t) { return t; }, 0.1);
   const auto last = compared(text, logs, "last");
   CHECK(last.noise == Approx(0.1 * std::sqrt(2.0 / 50)).epsilon(0.15));
   CHECK(last.pattern_p_value > 0.05);

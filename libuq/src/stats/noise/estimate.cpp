@@ -119,7 +119,7 @@ std::vector<Octave> pooled_octaves(const std::vector<NoiseEvidence>& logs, const
 }
 
 /// Leaves what the sensor adds before it rounds, and what the model does not have of its own.
-void take_out_rounding(Noise& noise, const Octave& fastest) {
+void take_out_rounding(Noise& noise, const Octave& fastest, double of_log) {
   const double total = noise.scale * quantile_of(as_span(noise.spectra->row(0).eval()), 0.5);
   const double misfit = noise.scale * fastest.misfit;
   const double step = noise.rounding.step;
@@ -130,8 +130,12 @@ void take_out_rounding(Noise& noise, const Octave& fastest) {
   if (total < dithered * step * step)
     own = std::min(total - misfit, std::numbers::pi * std::pow(total / step, 2));
   if (total < misfit * (1 + 4 / std::sqrt(fastest.freedom))) own = 0;
+  // A signal that stays within a count or two may lie far from where the count changes, and flicker all the
+  // same.
+  constexpr double to_flicker = 0.18;
+  if (of_log < step * step && total > misfit) own = std::max(own, std::pow(to_flicker * step, 2));
   // If little is left, what is taken off would leave more of the spectra's own scatter than of the noise.
-  if (2 * own < total && noise.spectra->maxCoeff() < 2 * noise.spectra->minCoeff()) {
+  if (own > total || (2 * own < total && noise.spectra->maxCoeff() < 2 * noise.spectra->minCoeff())) {
     noise.scale *= std::max(own, 0.0) / total;
   } else {
     noise.less = total - own;
@@ -160,18 +164,22 @@ std::vector<Noise> in_each_log(Noise shared, const std::vector<NoiseEvidence>& l
       stretches.insert(stretches.end(), log.stretches.begin(), log.stretches.end());
     shared.tails = tails_of(stretches, shared.octaves()[0]);
   }
+  const auto rounded =
+      std::ranges::find_if(logs, [](const NoiseEvidence& log) { return log.rounding.step > 0; });
   std::vector<Noise> each(logs.size(), shared);
   for (std::size_t i = 0; i < logs.size(); ++i) {
     Noise& noise = each[i];
-    noise.rounding = logs[i].rounding;
+    // A log that never moves lies on the others' grid.
+    const bool on_others_grid = logs[i].variance == 0 && rounded != logs.end();
+    noise.rounding = on_others_grid ? rounded->rounding : logs[i].rounding;
     noise.rails = logs[i].rails;
     noise.holds = logs[i].holds;
-    noise.silence_at_rest = logs[i].silence_at_rest;
-    if (logs[i].rests && logs[i].octaves.empty()) noise = Noise::of_variance(0);
+    noise.silence_at_rest = on_others_grid ? 0 : logs[i].silence_at_rest;
+    if (logs[i].rests && logs[i].octaves.empty() && !on_others_grid) noise = Noise::of_variance(0);
     if (noise.is_silent()) continue;
     noise.scale = scales[i];
     if (scales[i] != 1) noise.freedom = std::min(noise.freedom, logs[i].octaves[0].freedom);
-    take_out_rounding(noise, fastest);
+    take_out_rounding(noise, fastest, logs[i].variance);
   }
   return each;
 }
@@ -209,7 +217,11 @@ NoiseEstimate estimate_noise(std::vector<NoiseEvidence> logs) {
   if (!(all > much * variance)) return {with_all};
   const bool smooth_misfit = all - floor > much * variance && all > 2 * floor &&
                              !(spectra.is_plain && far_smoother * floor > fastest);
-  const bool rough_signal = furthest_off * octaves[0].expected > floor;
+  // Where the model follows the log, only a long and irregular signal can hide a misfit among white noise.
+  const bool followed = 2 * std::ranges::count(logs, true, &NoiseEvidence::followed) >= std::ssize(logs);
+  const bool is_long = !logs[0].octaves.empty() && logs[0].octaves[0].values.size() >= enough_for_tones;
+  const bool rough_signal =
+      followed ? is_long && octaves[0].expected > floor : furthest_off * octaves[0].expected > floor;
   const bool is_signal =
       smooth_misfit && (spectra.has_signal || (all > most * variance && all > far_smoother * floor));
   if (rough_signal) return {with_white(0), is_signal ? with_white(floor) : with_all};

@@ -1,5 +1,6 @@
 #include "stats/noise/evidence.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "stats/describe.hpp"
@@ -9,7 +10,8 @@ namespace uq::stats {
 namespace {
 
 /// Divided differences, so that uneven times leave no trace of a parabola.
-double roughness_of(std::span<const double> all_times, std::span<const double> with_gaps) {
+std::vector<double> third_differences_squared(std::span<const double> all_times,
+                                              std::span<const double> with_gaps) {
   std::vector<double> times;
   std::vector<double> logged;
   for (std::size_t i = 0; i < with_gaps.size(); ++i) {
@@ -18,7 +20,6 @@ double roughness_of(std::span<const double> all_times, std::span<const double> w
     logged.push_back(with_gaps[i]);
   }
   constexpr std::size_t enough = 1000;
-  constexpr double median_square = 0.455;
   std::vector<double> squares;
   for (std::size_t first = 0; first + 3 < logged.size(); first += (logged.size() / enough) | 1U) {
     const Eigen::Array4d t = Eigen::Array4d::Map(&times[first]);
@@ -26,7 +27,20 @@ double roughness_of(std::span<const double> all_times, std::span<const double> w
         [&](Eigen::Index i) { return 1 / (t == t[i]).select(1, t[i] - t).prod(); });
     squares.push_back(std::pow(weights.normalized().dot(Eigen::Vector4d::Map(&logged[first])), 2));
   }
-  return quantile_of(squares, 0.5) / median_square;
+  return squares;
+}
+
+bool is_followed(std::span<const double> times, std::span<const double> logged,
+                 const Eigen::MatrixXd& machines) {
+  constexpr std::size_t fewest_rows = 20;
+  constexpr double far_smoother = 2.2;
+  return logged.size() >= fewest_rows &&
+         std::any_of(machines.colwise().begin(), machines.colwise().end(), [&](const auto& machine) {
+           const Eigen::VectorXd left = Eigen::VectorXd::Map(logged.data(), machine.size()) - machine;
+           const double variance = std::pow(sd(as_span(left)), 2);
+           return 2 * variance < std::pow(sd(logged), 2) &&
+                  variance < far_smoother * mean(third_differences_squared(times, as_span(left)));
+         });
 }
 
 }  // namespace
@@ -45,7 +59,9 @@ NoiseEvidence noise_evidence(std::span<const double> times, std::vector<double> 
   const double silence = machines.cols() == 0 ? 1 : share_at_rest(logged, {machines.data(), logged.size()});
   evidence.rests = blank_rests(logged, evidence.rounding.step);
   if (evidence.rests) evidence.silence_at_rest = silence;
-  evidence.roughness = roughness_of(times, logged);
+  constexpr double median_square = 0.455;  // Of a standard normal value.
+  evidence.roughness = quantile_of(third_differences_squared(times, logged), 0.5) / median_square;
+  evidence.followed = is_followed(times, logged, machines);
   evidence.octaves = residues(times, logged, explanations, evidence.rounding.step);
   evidence.stretches = local_moments(times, logged, machines);
   return evidence;

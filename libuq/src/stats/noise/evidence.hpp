@@ -13,8 +13,9 @@ namespace uq::stats {
 struct NoiseEvidence {
   std::vector<Residue> octaves;
   std::vector<Moments> stretches;
-  double variance = 0;   // Of the log.
-  double roughness = 0;  // The variance of white noise with the log's median third difference.
+  double variance = 0;    // Of the log.
+  double roughness = 0;   // The variance of white noise with the log's median third difference.
+  bool followed = false;  // A machine follows the log, and leaves nothing smoother than white noise.
   Rounding rounding;
   Rails rails;
   bool holds = false;

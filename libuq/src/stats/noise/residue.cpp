@@ -99,9 +99,8 @@ Residue residue_of(const Details& details, Index series, Index first_candidate, 
 /// The variance of a series, without its tones if there are blocks enough to be sure of telling them from
 /// noise.
 double irregular_part(const Details& details, Index series) {
-  constexpr Index enough = 14 * Details::a_block;
   Residue whole{details.values.col(series), details.size, details.slope};
-  if (whole.values.size() >= enough) take_out_tones(whole);
+  if (whole.values.size() >= enough_for_tones) take_out_tones(whole);
   return trimmed_variance(whole.values);
 }
 

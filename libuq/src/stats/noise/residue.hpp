@@ -6,6 +6,9 @@
 
 namespace uq::stats {
 
+/// So many values in an octave surely tell a tone from noise.
+inline constexpr Eigen::Index enough_for_tones = 56;
+
 /// Series on a log's own times that may account for parts of it. Any may have no columns.
 struct Explanations {
   Eigen::MatrixXd machines;  // What the model gives for some machines.

@@ -25,13 +25,16 @@ struct Moves {
   double most = 0;
 };
 
-/// Of pairs of neighbours, taken all along the log.
+/// Of pairs of neighbours, taken all along the log, and of each lone step away and back.
 std::vector<double> some_values(std::span<const double> logged) {
   constexpr std::size_t enough = 512;
   const std::size_t stride = std::max<std::size_t>(logged.size() / enough, 2);
+  const auto is_flicker = [&](std::size_t i) {
+    return i + 1 < logged.size() && logged[i - 1] == logged[i + 1] && logged[i] != logged[i + 1];
+  };
   std::vector<double> some;
   for (std::size_t i = 0; i < logged.size(); ++i) {
-    if (i % stride < 2 && std::isfinite(logged[i])) some.push_back(logged[i]);
+    if ((i % stride < 2 || is_flicker(i)) && std::isfinite(logged[i])) some.push_back(logged[i]);
   }
   std::ranges::sort(some);
   return some;
@@ -80,7 +83,7 @@ Rounding find_rounding(std::span<const double> logged, std::span<const double> e
 Rails find_rails(std::span<const double> logged) {
   constexpr std::ptrdiff_t pile = 5;
   const std::vector<double> sorted = some_values(logged);
-  const auto piles_up = [](auto first, auto end) {
+  const auto piles_up = [](const auto& first, const auto& end) {
     const auto next = std::find_if(first, end, [&](double value) { return value != *first; });
     return next - first >= pile && next != end && next - first > std::count(next, end, *next);
   };

@@ -147,6 +147,7 @@ Spectra likely_spectra(std::span<const Octave> octaves) {
   for (Index i = first; i <= last; ++i) found.freedom += is_noise[i] ? octaves[i].freedom : 0;
 
   std::vector<double> weights;  // Cumulative
+  weights.reserve(shapes.size());
   for (const Shape& shape : shapes) {
     weights.push_back((weights.empty() ? 0 : weights.back()) +
                       shape.prior * std::exp((least - shape.deviance) / 2));

@@ -1,6 +1,9 @@
 #include "study/common/bench_values.hpp"
 
 #include <algorithm>
+#include <cmath>
+
+#include "study/common/pauses.hpp"
 
 namespace uq::study {
 namespace {
@@ -20,12 +23,26 @@ void follow_sweep(std::vector<BenchValues>& all, const Prepared& prepared) {
   }
 }
 
+void leave_out_pauses(std::vector<ensemble::Outputs>& outputs, const Prepared& prepared) {
+  for (std::uint32_t run = 0; run < outputs.size(); ++run) {
+    const std::optional<bench::Recording> log = with_pauses_blank(prepared.bench_runs()[run]);
+    if (!log) continue;
+    ensemble::Rows row = prepared.nominal(1, run);
+    prepared.apply_settings(row);
+    ensemble::Outputs& own = outputs[run];
+    own.unrecorded = own.unrecorded ||
+                     prepared.recorded()->measure({&*log, 1}, row, prepared.recorded_options())[0].unrecorded;
+    own.measures = own.unrecorded.select(std::nan(""), own.measures);
+  }
+}
+
 }  // namespace
 
 std::vector<BenchValues> bench_values(const Prepared& prepared) {
   std::vector<BenchValues> all(prepared.measures().size());
   if (prepared.recorded() == nullptr) return all;
-  const std::vector<ensemble::Outputs> outputs = prepared.measure_bench();
+  std::vector<ensemble::Outputs> outputs = prepared.measure_bench();
+  leave_out_pauses(outputs, prepared);
   const bool rows_vary = prepared.sampler().size() > 0 || prepared.points() > 1;
   for (std::size_t i = 0; i < all.size(); ++i) {
     const std::size_t measure = prepared.measures()[i];

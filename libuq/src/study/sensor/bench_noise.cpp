@@ -53,6 +53,7 @@ bool is_replayed(const VirtualRig& rig, std::size_t channel) {
 /// Nothing explains an input, so what is smooth in it, or moves in frequent steps, is signal.
 void take_for_input(stats::NoiseEvidence& evidence) {
   constexpr double far_rougher = 10;
+  evidence.rails = {};
   for (stats::Residue& octave : evidence.octaves) octave.steady = false;
   if (evidence.octaves.empty()) return;
   Eigen::ArrayXd& fastest = evidence.octaves[0].values;
@@ -137,6 +138,7 @@ void bound_by_response(std::vector<stats::Noise>& noises, const VirtualRig& rig,
   for (std::size_t i = 0; i < tried; ++i) {
     const auto run = static_cast<std::uint32_t>(i * noises.size() / tried);
     stats::Noise noise = noises[run];
+    noise.silence_at_rest = 0;  // Or the trial might shake nothing.
     if (noise.is_coloured()) whole = std::max(whole, share_unanswered(rig, machines, run, input, noise));
     noise.least = noise.octaves().minCoeff();
     noise.scale = 0;

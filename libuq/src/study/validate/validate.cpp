@@ -10,6 +10,7 @@
 #include "study/common/bench_runs.hpp"
 #include "study/common/clock.hpp"
 #include "study/common/copies.hpp"
+#include "study/common/pauses.hpp"
 #include "study/common/warn_once.hpp"
 #include "study/match/misfit.hpp"
 #include "study/validate/convergence.hpp"
@@ -52,6 +53,7 @@ void add_warnings(results::Validation& validation, const Prepared& prepared, con
     for (const std::string& note : prepared.recorded()->notes()) warn_once(validation.warnings, note);
   }
   if (const auto warning = copies_warning(prepared.bench_runs())) warn_once(validation.warnings, *warning);
+  if (const auto warning = pause_warning(prepared)) warn_once(validation.warnings, *warning);
   if (const auto warning = lead_in_warning(prepared)) warn_once(validation.warnings, *warning);
   if (setup.runs < setup.bench_runs.size()) {
     warn_once(
