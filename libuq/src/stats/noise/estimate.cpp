@@ -129,10 +129,16 @@ void take_out_rounding(Noise& noise, const Octave& fastest, double of_log) {
   double own = total - std::max(misfit, step * step / 12);
   if (total < dithered * step * step)
     own = std::min(total - misfit, std::numbers::pi * std::pow(total / step, 2));
-  if (total < misfit * (1 + 4 / std::sqrt(fastest.freedom))) own = 0;
+  // What the model and the rounding leave hides a little noise. Under rounding that much can still flip a
+  // count.
+  const bool is_hidden = total < misfit * (1 + 4 / std::sqrt(fastest.freedom));
+  if (is_hidden)
+    own = step == 0 ? 0
+                    : std::min({total, step * step / 12, std::numbers::pi * std::pow(total / step, 2)}) *
+                          std::sqrt(2 / fastest.freedom);
   // A signal that stays within a count or two may lie far from where the count changes, and flicker all the
   // same.
-  constexpr double to_flicker = 0.18;
+  constexpr double to_flicker = 0.22;
   if (of_log < step * step && total > misfit) own = std::max(own, std::pow(to_flicker * step, 2));
   // If little is left, what is taken off would leave more of the spectra's own scatter than of the noise.
   if (own > total || (2 * own < total && noise.spectra->maxCoeff() < 2 * noise.spectra->minCoeff())) {
@@ -140,7 +146,9 @@ void take_out_rounding(Noise& noise, const Octave& fastest, double of_log) {
   } else {
     noise.less = total - own;
   }
-  if (own > 0) noise.freedom = std::max(noise.freedom * std::pow(1 - misfit / total, 2), 1.0);
+  constexpr double fewest = 3;
+  noise.freedom = std::max(is_hidden ? 0 : noise.freedom * std::pow(1 - misfit / total, 2),
+                           std::min(noise.freedom, fewest));
   if (step * step < total) return;
   // Counts this coarse show the noise only roughly. If it falls towards low frequencies, they are likely
   // differences of counts, whose errors have hard bounds.
@@ -209,8 +217,10 @@ NoiseEstimate estimate_noise(std::vector<NoiseEvidence> logs) {
   constexpr double far_smoother = 5;
   constexpr double furthest_off = 100;  // By how much a wrong model may understate a variance.
   const double fastest = whole.octaves()[0];
-  const double roughness =
-      std::max(median_over(logs, &NoiseEvidence::roughness), std::pow(logs[0].rounding.step, 2) / 12);
+  const double step = std::ranges::max_element(logs, {}, [](const NoiseEvidence& log) {
+                        return log.rounding.step;
+                      })->rounding.step;
+  const double roughness = std::max(median_over(logs, &NoiseEvidence::roughness), step * step / 12);
   const double floor = 2 * roughness < fastest && whole.profile.size == 0 ? roughness : fastest;
   const double all = std::pow(whole.sd(), 2);
   const double variance = median_over(logs, &NoiseEvidence::variance);
