@@ -209,6 +209,17 @@ replay = { u = "linear" })toml";
   CHECK(total.high == Approx(2 * 1.095).margin(0.01));
 }
 
+TEST_CASE("A margin that cancels between the model and the bench excuses no miss") {
+  const std::string text = R"toml(
+parameters.mass = { dist = "normal", mean = 1, sd = 0.2 }
+states.x.rate = 1.05
+measures.moment.is = "mass * at(end, x)"
+bench.channels.x = "x")toml";
+  const auto moment = compared(text, noisy_logs(1, 1, [](double t) { return t; }, 0.01), "moment");
+  CHECK(moment.verdict == Verdict::disagrees);
+  CHECK(moment.high < 0.12);
+}
+
 TEST_CASE("Each point of a sweep goes through the sensor") {
   const std::string text = R"toml(
 [parameters]

@@ -164,7 +164,8 @@ void Campaigns::check_mean(Judgement& judgement, const Allowances& allowances, c
   }
   const auto count = static_cast<double>(machines.size());
   add_sensor_effect(comparison, campaign_means(sensor.logged - sensor.truth));
-  const MeanError error(campaign_means(sensor.logged - sensor.predicted), scatter.variance, scatter.freedom);
+  const Eigen::ArrayXd by_copy = campaign_means(sensor.logged - sensor.predicted);
+  const MeanError error(by_copy, scatter.variance, scatter.freedom);
   comparison.noise = std::sqrt(error.variance + scatter.variance);
   comparison.noise_from_log = error.variance > scatter.variance;
   comparison.noise_freedom = error.freedom;
@@ -174,9 +175,10 @@ void Campaigns::check_mean(Judgement& judgement, const Allowances& allowances, c
   double below = allowances.numerical + allowances.below;
   double above = allowances.numerical + allowances.above;
   if (error.drawn) {
-    const Eigen::ArrayXXd misses =
-        (sensor.truth + sensor.logged - sensor.predicted).colwise() - bench_.array();
-    cover_copies(convolution, sorted_values(as_span(campaign_means(misses))), below, above);
+    Eigen::ArrayXd own = by_copy;
+    for (Eigen::Index copy = 0; copy < own.size(); ++copy)
+      own[copy] += differences_[copy % differences_.size()];
+    cover_copies(convolution, sorted_values(as_span(own)), below, above);
   }
   add_intervals(comparison, convolution, below, above);
   const auto half_width = [&](double reach) {

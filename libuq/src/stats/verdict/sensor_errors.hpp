@@ -6,7 +6,8 @@
 namespace uq::stats {
 
 /// One measure in copies of a bench campaign that the model made through the bench's sensor. Each array is
-/// bench runs by copies, and NaN where there is no value. With no copies, the sensor is exact.
+/// bench runs by copies, and NaN where there is no value. Copy i is made by machine i, counting round. With
+/// no copies, the sensor is exact.
 struct SensorErrors {
   Eigen::ArrayXXd truth;        // The machine's own value.
   Eigen::ArrayXXd logged;       // What its log gives.
