@@ -81,9 +81,8 @@ TEST_CASE("Elimination solves a random sparse system") {
       if (dense(row, column) != 0) sparse[row][column] = graph.constant(dense(row, column));
     }
   }
-  const std::vector<Expr> found = Elimination::of(sparse, 10000)->solve(right);
+  const std::vector<Expr> found = Elimination(sparse, choose_pivots(pattern_of(sparse))).solve(right);
   for (int row = 0; row < size; ++row) CHECK(found[row].value() == Approx(truth[row]).margin(1e-14));
-  CHECK_FALSE(Elimination::of(sparse, 3));
 }
 
 }  // namespace

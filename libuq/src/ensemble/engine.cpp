@@ -9,11 +9,6 @@
 namespace uq::ensemble {
 namespace {
 
-/// Steps that a run spends on a method before it may ask for the next. Without assumed sizes, a state that
-/// leaves 0 takes many short steps that are no fault of the method.
-constexpr double usual_patience = 24;
-constexpr double patience_unsized = 2000;
-
 /// The large weights of Verner's formula round about ten times worse than those of DOP853.
 constexpr double tightest_for_verner = 1e-10;
 
@@ -41,7 +36,7 @@ Tally run_round(Round& round) {
   });
   if (job.progress.cancelled()) throw Cancelled();
   Tally total;
-  for (const Tally& tally : tallies) total.add(tally);
+  for (Tally& tally : tallies) total.add(std::move(tally));
   return total;
 }
 
@@ -52,24 +47,30 @@ Engine::Engine(std::function<model::System()> lower, std::vector<sim::Method> me
 
 Engine::~Engine() = default;
 
-const sim::Program* Engine::program(std::size_t method, const Job& job) const {
+const sim::Program& Engine::program(const Course& course, const Job& job) const {
   const std::scoped_lock lock(mutex_);
-  const bool is_tight = methods_.size() > 1 && methods_[method] == sim::Method::verner8 &&
-                        job.step_tolerance < tightest_for_verner;
-  const std::pair key{is_tight ? sim::Method::dop853 : methods_[method], job.profile};
-  if (!programs_.contains(key)) {
-    programs_[key] =
-        sim::Program::compile(lower_(), {key.first, fixed_step_, thread_count(job.threads), job.profile});
+  sim::Method method = methods_[course.method];
+  if (methods_.size() > 1 && method == sim::Method::verner8 && job.step_tolerance < tightest_for_verner)
+    method = sim::Method::dop853;
+  const bool follows_falls = course.depth < 1 || is_stiff(method);  // That adds little to a stiff step.
+  std::unique_ptr<const sim::Program>& known = programs_[{method, follows_falls, job.profile}];
+  if (known == nullptr) {
+    Stopwatch sw; // TMP
+    known = std::make_unique<sim::Program>(
+        lower_(), sim::Settings{method, fixed_step_, thread_count(job.threads), follows_falls, job.profile});
+    if (getenv("DBG")) fprintf(stderr, "compiled %d follows %d in %g\n", int(method), follows_falls, sw.seconds()); // TMP
   }
-  if (method == 0 && programs_[key] == nullptr) {
-    throw InputError({}, "the model is too large and densely coupled for the stepper 'rosenbrock4'",
-                     "leave `stepper` out");
-  }
-  return programs_[key].get();
+  return *known;
+}
+
+sim::StiffCost Engine::stiff_cost(const sim::Program& program) const {
+  const std::scoped_lock lock(mutex_);
+  if (!stiff_cost_) stiff_cost_ = sim::stiff_cost(program.plan.field);
+  return *stiff_cost_;
 }
 
 void Engine::shape(Outputs& outputs, Eigen::Index runs, const Job& job) const {
-  const model::System& system = program(0, job)->plan.system;
+  const model::System& system = program({.depth = job.depth}, job).plan.system;
   const auto unknown = [](Eigen::Index rows, Eigen::Index columns) {
     return Eigen::MatrixXd::Constant(rows, columns, expr::not_a_number);
   };
@@ -82,47 +83,40 @@ void Engine::shape(Outputs& outputs, Eigen::Index runs, const Job& job) const {
 }
 
 void Engine::run(const Job& job) const {
-  struct Attempt {
-    std::size_t method = 0;
-    bool assumes_sizes = false;
-    bool is_last = false;
-    std::vector<std::size_t> runs;  // Empty in the first: all of them.
-  };
+  constexpr std::size_t most_kept = 1U << 24U;  // Numbers, of runs that wait for another method.
   if (job.runs() == 0) return;
+  if (job.moments != nullptr) job.moments->clear();
   std::vector<double> sample_times(job.sample_times.begin(), job.sample_times.end());
   sample_times.insert(sample_times.end(), 2, expr::infinity);
 
   Tally total;
   std::atomic<std::size_t> done = 0;
-  std::vector<Attempt> attempts{{.assumes_sizes = !job.assumed_sizes.empty()}};
-  while (!attempts.empty()) {
-    Attempt attempt = std::move(attempts.back());
-    attempts.pop_back();
-    if (program(attempt.method, job) == nullptr) {
-      --attempt.method;
-      attempt.is_last = true;
-    }
-    const bool is_last = attempt.is_last || attempt.method + 1 == methods_.size();
-    Round round{.job = job,
-                .program = *program(attempt.method, job),
-                .runs = attempt.runs,
-                .count = attempt.runs.empty() ? job.runs() : attempt.runs.size(),
-                .assumes_sizes = attempt.assumes_sizes,
-                .patience = is_last                 ? expr::infinity
-                            : attempt.assumes_sizes ? usual_patience
-                                                    : patience_unsized,
-                .sample_times = sample_times.data(),
-                .done = done};
+  std::map<std::tuple<std::size_t, bool, bool>, std::vector<Course>>
+      waiting;  // By what a round's runs share.
+  const auto make = [&](const Course& usual, std::span<Course> courses, std::size_t count) {
+    Round round{job, program(usual, job), usual, courses, count, methods_.size() == 1, sample_times.data(),
+                done};
     Tally tally = run_round(round);
-    if (!tally.for_next_method.empty()) {
-      attempts.push_back(
-          {attempt.method + 1, attempt.assumes_sizes, false, std::exchange(tally.for_next_method, {})});
+    for (Course& course : std::exchange(tally.halted, {})) {
+      steer(course, methods_, [&] { return stiff_cost(round.program); });
+      waiting[{course.method, course.depth < 1, course.assumes_sizes}].push_back(std::move(course));
     }
-    if (!tally.for_own_sizes.empty()) {
-      attempts.push_back({attempt.method, false, attempt.is_last, std::exchange(tally.for_own_sizes, {})});
+    total.add(std::move(tally));
+  };
+  Course usual{.depth = job.depth, .assumes_sizes = !job.assumed_sizes.empty()};
+  const sim::Plan& plan = program(usual, job).plan;
+  const std::size_t at_a_time =
+      64 + most_kept / (plan.memory.start().values().size() + plan.system.memory_size);
+  for (; usual.run < job.runs(); usual.run += at_a_time) {
+    make(usual, {}, std::min(at_a_time, job.runs() - usual.run));
+    while (!waiting.empty()) {
+      std::vector<Course> courses = std::move(waiting.extract(waiting.begin()).mapped());
+      const Course& one = courses.front();
+      make({.method = one.method, .depth = one.depth, .assumes_sizes = one.assumes_sizes}, courses,
+           courses.size());
     }
-    total.add(tally);
   }
+  if (getenv("DBG")) fprintf(stderr, "job tol %g runs %zu steps %g rej %g\n", job.step_tolerance, job.runs(), 1.0*total.effort.steps/job.runs(), 1.0*total.effort.rejections/job.runs()); // TMP
   Outputs& first = *job.batches[0].outputs;
   first.effort = std::move(total.effort);
   if (job.batches.size() == 1) first.failure = std::move(total.failure);

@@ -5,6 +5,7 @@
 #include <memory>
 #include <mutex>
 
+#include "ensemble/course.hpp"
 #include "ensemble/job.hpp"
 #include "model/system.hpp"
 #include "sim/frame.hpp"
@@ -15,9 +16,8 @@ class Program;
 
 namespace uq::ensemble {
 
-/// Makes the runs of one system, on threads. Every run begins with the first of some methods; one that finds
-/// it unsuited is made again from its start with the next, which is compiled when first needed. Safe to
-/// share.
+/// Makes the runs of one system, on threads. Every run begins with the first of some methods, and goes on
+/// with another where it finds that one unsuited. Each is compiled when first needed. Safe to share.
 class Engine {
  public:
   Engine(std::function<model::System()> lower, std::vector<sim::Method> methods, double fixed_step);
@@ -30,13 +30,15 @@ class Engine {
   void run(const Job& job) const;
 
  private:
-  [[nodiscard]] const sim::Program* program(std::size_t method, const Job& job) const;
+  [[nodiscard]] const sim::Program& program(const Course& course, const Job& job) const;
+  [[nodiscard]] sim::StiffCost stiff_cost(const sim::Program& program) const;
 
   std::function<model::System()> lower_;
   std::vector<sim::Method> methods_;
   double fixed_step_;
   mutable std::mutex mutex_;
-  mutable std::map<std::pair<sim::Method, bool>, std::unique_ptr<const sim::Program>> programs_;
+  mutable std::map<std::tuple<sim::Method, bool, bool>, std::unique_ptr<const sim::Program>> programs_;
+  mutable std::optional<sim::StiffCost> stiff_cost_;
 };
 
 }  // namespace uq::ensemble

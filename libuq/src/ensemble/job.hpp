@@ -22,6 +22,8 @@ struct Job {
   std::vector<Batch> batches;
   Eigen::Index rows_each = 0;
   double step_tolerance = 1e-7;
+  double depth = 1;           // To begin with; see `sim::Frame`.
+  bool splits_steps = false;  // No step may go all the way from one tick or event to the next.
   double step_limit = sim::most_steps;
   std::uint64_t seed = 1;
   int threads = 0;
@@ -35,6 +37,7 @@ struct Job {
 
   // Further results, for jobs of one batch.
   std::vector<double>* sizes = nullptr;    // Of the states and integrals of a single run that finished.
+  double* last_depth = nullptr;            // That it needed.
   Eigen::MatrixXd* scales = nullptr;       // Like the measures: what their numerical errors count against.
   std::vector<Moment>* moments = nullptr;  // Of a single run.
 

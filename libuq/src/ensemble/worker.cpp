@@ -7,16 +7,17 @@ namespace uq::ensemble {
 
 using sim::Lane;
 
-void Tally::add(const Tally& other) {
+void Tally::add(Tally&& other) {
   effort += other.effort;
   if (other.failure && (!failure || other.failure->row < failure->row)) failure = other.failure;
-  for_next_method.insert(for_next_method.end(), other.for_next_method.begin(), other.for_next_method.end());
-  for_own_sizes.insert(for_own_sizes.end(), other.for_own_sizes.begin(), other.for_own_sizes.end());
+  std::ranges::move(other.halted, std::back_inserter(halted));
 }
 
 Worker::Worker(Round& round, bool reports) : round_(round), reports_(reports) {
   follows_instants = job_.mark_probes || job_.moments != nullptr;
   for (const auto& [variable, name] : plan_.system.noise_keys) noise_keys_.emplace_back(job_.seed, name);
+  for (const auto& [id, start] : plan_.memory.start().values())
+    kept_.push_back(expr::Expr{&plan_.graph, id}.index());
 }
 
 std::optional<std::size_t> Worker::next() {
@@ -26,8 +27,15 @@ std::optional<std::size_t> Worker::next() {
     end_ = std::min(next_ + round_.chunk, round_.count);
     if (next_ == end_) return std::nullopt;
   }
-  const std::size_t position = next_++;
-  return round_.runs.empty() ? position : round_.runs[position];
+  return next_++;
+}
+
+const Course& Worker::course(std::size_t place) const {
+  return round_.courses.empty() ? round_.usual : round_.courses[place];
+}
+
+std::size_t Worker::run_at(std::size_t place) const {
+  return round_.courses.empty() ? round_.usual.run + place : round_.courses[place].run;
 }
 
 bool Worker::goes_on(double under_way) {
@@ -41,8 +49,8 @@ bool Worker::goes_on(double under_way) {
   return !round_.abandoned && !job_.progress.cancelled();
 }
 
-std::pair<const Batch&, Eigen::Index> Worker::locate(std::size_t run) const {
-  const auto position = static_cast<Eigen::Index>(run);
+std::pair<const Batch&, Eigen::Index> Worker::locate(std::size_t place) const {
+  const auto position = static_cast<Eigen::Index>(run_at(place));
   if (job_.batches.size() == 1) return {job_.batches[0], job_.batches[0].first_row + position};
   const Batch& batch = job_.batches[position / job_.rows_each];
   return {batch, batch.first_row + position % job_.rows_each};
@@ -51,15 +59,26 @@ std::pair<const Batch&, Eigen::Index> Worker::locate(std::size_t run) const {
 void Worker::set_shared(Lane lane) {
   lane[plan_.frame.tolerance] = job_.step_tolerance;
   lane[plan_.frame.step_limit] = job_.step_limit;
-  lane[plan_.frame.patience] = round_.patience;
+  lane[plan_.frame.first_share] = job_.splits_steps ? 0.5 : 1;
+  // Without assumed sizes, a state that leaves 0 takes many short steps that are no fault of the method.
+  lane[plan_.frame.patience] = round_.usual.assumes_sizes ? 12 : 2000;
   lane[plan_.frame.sample_times] = kernel::address(round_.sample_times);
   for (std::size_t i = 0; i < plan_.tracked.size(); ++i) {
-    lane[plan_.tracked[i].assumed_size] = round_.assumes_sizes ? job_.assumed_sizes[i] : 0;
+    lane[plan_.tracked[i].assumed_size] =
+        std::max(round_.usual.assumes_sizes ? job_.assumed_sizes[i] : 0, sim::no_size);
   }
+  set_course(round_.usual, lane);
 }
 
-void Worker::load(std::size_t run, Lane lane) {
-  const auto [batch, row] = locate(run);
+void Worker::set_course(const Course& course, Lane lane) const {
+  lane[plan_.frame.depth] = course.depth;
+  lane[plan_.frame.stay_until] = round_.is_only_method ? expr::infinity : course.stay_until;
+  lane[plan_.frame.tries_before] = course.halt.tries;
+  lane[plan_.frame.least_step] = course.least_step;
+}
+
+void Worker::load(std::size_t place, Lane lane) {
+  const auto [batch, row] = locate(place);
   const model::System& system = plan_.system;
   lane[plan_.frame.duration] = batch.duration;
   lane[system.table] = kernel::address(batch.table);
@@ -72,21 +91,62 @@ void Worker::load(std::size_t run, Lane lane) {
   for (std::size_t i = 0; i < plan_.probe_sinks.size() && !job_.sample_times.empty(); ++i) {
     lane[plan_.probe_sinks[i]] = kernel::address(batch.outputs->samples[i].col(row).data());
   }
-  if (job_.moments != nullptr) job_.moments->clear();
 }
 
-void Worker::store(std::size_t run, Lane lane) {
-  count_effort(lane);
-  const double outcome = lane[plan_.frame.outcome];
-  if (outcome == sim::wants_next_method || outcome == sim::wants_own_sizes) {
-    (outcome == sim::wants_next_method ? tally.for_next_method : tally.for_own_sizes).push_back(run);
+std::span<double> Worker::remembered(Lane lane) const {
+  return {kernel::place_at(lane[plan_.system.memory]), plan_.system.memory_size};
+}
+
+void Worker::begin(std::size_t place, Lane lane) {
+  if (round_.courses.empty()) return;
+  const Course& course = round_.courses[place];
+  set_course(course, lane);
+  if (course.kept.empty()) {
+    const auto [batch, row] = locate(place);
+    for (Eigen::MatrixXd& probe : batch.outputs->samples) probe.col(row).setConstant(expr::not_a_number);
+    if (job_.moments != nullptr) job_.moments->clear();
     return;
   }
+  auto value = course.kept.begin();
+  for (const int variable : kept_) lane.at(variable) = *value++;
+  std::copy(value, course.kept.end(), remembered(lane).begin());
+  const sim::Frame& frame = plan_.frame;
+  lane[frame.phase] = sim::Frame::code(sim::Phase::resuming);
+  lane[frame.outcome] = lane[frame.doubts] = 0;
+  lane[frame.proposed] = expr::infinity;
+  if (job_.moments != nullptr) changes(lane);
+}
+
+void Worker::halt(std::size_t place, Lane lane) {
+  Course& halted =
+      tally.halted.emplace_back(round_.courses.empty() ? round_.usual : std::move(round_.courses[place]));
+  if (round_.courses.empty()) halted.run += place;
+  const sim::Frame& frame = plan_.frame;
+  const double time = lane[plan_.system.time];
+  halted.halt = {lane[frame.outcome], time, lane[frame.duration] - time, lane[frame.tries],
+                 lane[frame.natural]};
+  if (halted.halt.outcome != sim::wants_other_method) {
+    count_effort(lane);
+    return;
+  }
+  halted.kept.resize(kept_.size() + plan_.system.memory_size);
+  const auto rest =
+      std::ranges::transform(kept_, halted.kept.begin(), [&](int variable) { return lane.at(variable); }).out;
+  std::ranges::copy(remembered(lane), rest);
+}
+
+void Worker::store(std::size_t place, Lane lane) {
+  const double outcome = lane[plan_.frame.outcome];
+  if (outcome >= sim::wants_other_method) {
+    halt(place, lane);
+    return;
+  }
+  count_effort(lane);
   ++unreported_;
-  const auto [batch, row] = locate(run);
+  const auto [batch, row] = locate(place);
   Outputs& outputs = *batch.outputs;
   const auto status = outputs.status[row] = static_cast<Status>(static_cast<int>(outcome));
-  if (plan_.settings.method == sim::Method::rosenbrock4) ++tally.effort.stiff_runs;
+  if (is_stiff(plan_.settings.method) || course(place).has_been_stiff) ++tally.effort.stiff_runs;
   if (status != Status::finished) {
     outputs.measures.row(row).setConstant(expr::not_a_number);
     store_failure(row, status, lane);
@@ -96,7 +156,7 @@ void Worker::store(std::size_t run, Lane lane) {
     outputs.measures(row, i) = lane[program_.measures[i]];
   for (Eigen::Index i = 0; i < outputs.unrecorded.cols(); ++i)
     outputs.unrecorded(row, i) = lane[program_.unrecorded[i]] != 0;
-  if (follows_instants) instant(run, lane, true);
+  if (follows_instants) instant(place, lane, true);
   store_extras(outputs, row, lane);
 }
 
@@ -141,6 +201,7 @@ void Worker::store_extras(Outputs& outputs, Eigen::Index row, Lane lane) const {
     const bool lost = plan_.system.is_recorded && lane[state.lost] != 0;
     if (lane[state.count] == 0 || lost) outputs.marks[mark].row(row).setConstant(expr::not_a_number);
   }
+  if (job_.last_depth != nullptr) *job_.last_depth = lane[plan_.frame.depth];
   if (job_.sizes != nullptr) {
     for (const sim::Tracked& state : plan_.tracked) job_.sizes->push_back(lane[state.size]);
   }
@@ -156,12 +217,12 @@ Moment Worker::moment(Lane lane) const {
   return now;
 }
 
-void Worker::instant(std::size_t run, Lane lane, bool settled) {
+void Worker::instant(std::size_t place, Lane lane, bool settled) {
   if (!settled) {
     if (job_.moments != nullptr) before_ = moment(lane);
     return;
   }
-  const auto [batch, row] = locate(run);
+  const auto [batch, row] = locate(place);
   for (int mark = 0; mark < std::ssize(batch.outputs->marks); ++mark) {
     if (lane[plan_.marks[mark + 2].picked] == 0) continue;
     auto cells = batch.outputs->marks[mark].row(row);

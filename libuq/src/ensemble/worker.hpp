@@ -3,6 +3,7 @@
 #include <atomic>
 
 #include "base/stopwatch.hpp"
+#include "ensemble/course.hpp"
 #include "ensemble/job.hpp"
 #include "sampling/random.hpp"
 #include "sim/tile.hpp"
@@ -13,10 +14,10 @@ namespace uq::ensemble {
 struct Round {
   const Job& job;
   const sim::Program& program;
-  std::span<const std::size_t> runs;  // Empty: all of the job's.
+  const Course& usual;  // What its runs share; with no `courses`, that of each from `usual.run` on.
+  std::span<Course> courses;
   std::size_t count = 0;
-  bool assumes_sizes = false;
-  double patience = 0;
+  bool is_only_method = false;
   const double* sample_times = nullptr;
   std::atomic<std::size_t>& done;  // Of the job.
   std::size_t chunk = 1;           // Runs that a worker claims at a time.
@@ -28,10 +29,9 @@ struct Round {
 struct Tally {
   Effort effort;
   std::optional<Failure> failure;
-  std::vector<std::size_t> for_next_method;
-  std::vector<std::size_t> for_own_sizes;
+  std::vector<Course> halted;
 
-  void add(const Tally& other);
+  void add(Tally&& other);
 };
 
 /// Feeds one tile, and files what comes out of it.
@@ -41,17 +41,23 @@ class Worker final : public sim::Client {
 
   std::optional<std::size_t> next() override;
   void set_shared(sim::Lane lane) override;
-  void load(std::size_t run, sim::Lane lane) override;
-  void store(std::size_t run, sim::Lane lane) override;
+  void load(std::size_t place, sim::Lane lane) override;
+  void begin(std::size_t place, sim::Lane lane) override;
+  void store(std::size_t place, sim::Lane lane) override;
   bool goes_on(double under_way) override;
-  void instant(std::size_t run, sim::Lane lane, bool settled) override;
+  void instant(std::size_t place, sim::Lane lane, bool settled) override;
   void stepped(sim::Lane lane) override;
 
   Tally tally;
 
  private:
-  /// A run's batch, and its row in the job's rows and in the batch's outputs.
-  [[nodiscard]] std::pair<const Batch&, Eigen::Index> locate(std::size_t run) const;
+  /// The batch of the run at a place in the round, and its row in the job's rows and in the batch's outputs.
+  [[nodiscard]] std::pair<const Batch&, Eigen::Index> locate(std::size_t place) const;
+  [[nodiscard]] const Course& course(std::size_t place) const;
+  [[nodiscard]] std::size_t run_at(std::size_t place) const;
+  void set_course(const Course& course, sim::Lane lane) const;
+  [[nodiscard]] std::span<double> remembered(sim::Lane lane) const;
+  void halt(std::size_t place, sim::Lane lane);
   void count_effort(sim::Lane lane);
   void store_failure(Eigen::Index row, Status status, sim::Lane lane);
   void store_extras(Outputs& outputs, Eigen::Index row, sim::Lane lane) const;
@@ -64,7 +70,8 @@ class Worker final : public sim::Client {
   const sim::Plan& plan_ = program_.plan;
   const bool reports_;
   std::vector<sampling::Key> noise_keys_;
-  std::size_t next_ = 0;  // Of the claimed runs.
+  std::vector<int> kept_;  // The variables that a run carries, in an order that all its programs share.
+  std::size_t next_ = 0;   // Of the claimed runs.
   std::size_t end_ = 0;
   std::size_t unreported_ = 0;
   Stopwatch since_report_;

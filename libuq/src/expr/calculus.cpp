@@ -99,6 +99,41 @@ Expr differentiate(Expr y, const Rewriter::Args& rates) {
   return b.empty() || db.is(0) ? first : first + second_slope(y, a, b) * db;
 }
 
+Gradient::Slopes differentiate_by_all(Expr y, const Fold<Gradient::Slopes>::Args& slopes) {
+  const Expr zero = y.graph->constant(0);
+  Gradient::Slopes all;
+  std::array<std::size_t, 3> next{};
+  for (;;) {
+    int place = std::numeric_limits<int>::max();
+    for (int i = 0; i < 3; ++i) {
+      if (next[i] < slopes[i].size()) place = std::min(place, slopes[i][next[i]].first);
+    }
+    if (place == std::numeric_limits<int>::max()) return all;
+    Rewriter::Args rates{zero, zero, zero};
+    for (int i = 0; i < 3; ++i) {
+      if (next[i] < slopes[i].size() && slopes[i][next[i]].first == place)
+        rates[i] = slopes[i][next[i]++].second;
+    }
+    // Most slopes of a long sum pass through it as they are.
+    const bool passes = (y.op() == Op::fma && rates[0].same(zero) && rates[1].same(zero));
+    const Expr slope = passes ? rates[2] : differentiate(y, rates);
+    if (!slope.same(zero)) all.emplace_back(place, slope);
+  }
+}
+
+Expr propagate(Expr y, const Rewriter::Args& errors) {
+  if (y.op() == Op::select) return differentiate(y, errors);
+  const Expr zero = y.graph->constant(0);
+  Expr sum = zero;
+  for (int i = 0; i < 3 && !errors[i].empty(); ++i) {
+    Rewriter::Args one{zero, zero, zero};
+    one[i] = errors[i];
+    const Expr change = differentiate(y, one);
+    sum = sum + (change.same(errors[i]) ? change : abs(change));
+  }
+  return sum;
+}
+
 Expr measure_terms(Expr y, const Rewriter::Args& sizes) {
   const Expr a = sizes[0];
   const Expr b = sizes[1];
@@ -113,7 +148,7 @@ Expr measure_terms(Expr y, const Rewriter::Args& sizes) {
     case Op::neg:
     case Op::abs:    return a;
     case Op::mul:    return product();
-    case Op::fma:    return product() + c;
+    case Op::fma:    return product().op() == Op::mul ? fma(product().arg(0), product().arg(1), c) : product() + c;
     case Op::div:    return a / abs(y.arg(1));
     case Op::select: return select(y.arg(0), b, c);
     case Op::copy:   return greater(abs(y), 1);
@@ -130,6 +165,12 @@ Expr measure_terms(Expr y, const Rewriter::Args& sizes) {
 
 Derivative::Derivative() : Rewriter(differentiate) {}
 Derivative::Derivative(Expr variable) : Derivative() { set(variable, variable.graph->constant(1)); }
+Gradient::Gradient(std::span<const Expr> variables) : slopes_(differentiate_by_all) {
+  for (int i = 0; i < std::ssize(variables); ++i)
+    slopes_.set(variables[i], {{i, variables[i].graph->constant(1)}});
+}
+
+Propagation::Propagation() : Rewriter(propagate) {}
 Magnitude::Magnitude() : Rewriter(measure_terms) {}
 
 Affine separate(Expr x, Pace pace) {

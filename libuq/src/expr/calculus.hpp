@@ -12,6 +12,25 @@ class Derivative : public Rewriter {
   explicit Derivative(Expr variable);
 };
 
+/// The partial derivatives of expressions by some variables, for a sparse Jacobian.
+class Gradient {
+ public:
+  using Slopes =
+      std::vector<std::pair<int, Expr>>;  // By the place of the variable, in order. The rest are 0.
+
+  explicit Gradient(std::span<const Expr> variables);
+  Slopes operator()(Expr x) { return slopes_(x); }
+
+ private:
+  Fold<Slopes> slopes_;
+};
+
+/// A first-order bound on the error of an expression: `set` that of each variable that has one.
+class Propagation : public Rewriter {
+ public:
+  Propagation();
+};
+
 /// The size of the terms that an expression adds up, whatever cancels among them. Its rounding error is about
 /// epsilon times this. `set` a variable to give it a size other than that of its value.
 class Magnitude : public Rewriter {

@@ -109,10 +109,13 @@ class Graph {
   Expr constant(double value) { return intern({.op = Op::constant, .value = value}); }
   Expr truth(bool value) { return intern({.op = Op::truth, .value = value ? 1.0 : 0.0}); }
   /// A new variable. Those made one after another have consecutive indices.
-  Expr variable(Pace pace) {
-    return intern({.op = Op::variable, .pace = pace, .value = double(variables_++)});
-  }
+  Expr variable(Pace pace) { return variable_at(set_aside(1), pace); }
   std::vector<Expr> variables(std::size_t count, Pace pace);
+  /// Gives the first of so many new indices, of which only some may need a node.
+  int set_aside(int count) { return (variables_ += count) - count; }
+  Expr variable_at(int index, Pace pace) {
+    return intern({.op = Op::variable, .pace = pace, .value = static_cast<double>(index)});
+  }
 
   /// Folds constants and identities that hold for every number, NaN included. So 0 * x stays; see `times`.
   Expr make(Op op, const std::array<Expr, 3>& args, double value = 0);

@@ -1,48 +1,46 @@
-// Sparse Gaussian elimination, with the pivots in the order of Markowitz (1957). They are chosen from the
-// diagonal before any value is known, so there is no pivoting for stability.
+// Sparse Gaussian elimination.
 
 #include "expr/linear.hpp"
-
-#include <algorithm>
-#include <set>
 
 #include "expr/arithmetic.hpp"
 
 namespace uq::expr {
 
-std::optional<Elimination> Elimination::of(SparseMatrix matrix, std::size_t most_products) {
-  std::vector<std::set<int>> rows_with(matrix.size());
-  std::set<int> left;
-  for (int row = 0; row < std::ssize(matrix); ++row) {
-    left.insert(row);
-    for (const auto& [column, entry] : matrix[row]) rows_with[column].insert(row);
+Pattern pattern_of(const SparseMatrix& matrix) {
+  Pattern pattern(matrix.size());
+  for (std::size_t row = 0; row < matrix.size(); ++row) {
+    for (const auto& [column, entry] : matrix[row]) pattern[row].insert(pattern[row].end(), column);
   }
-  const auto cost = [&](int i) { return (matrix[i].size() - 1) * (rows_with[i].size() - 1); };  // Markowitz
+  return pattern;
+}
 
-  Elimination result;
-  std::size_t products = 0;
-  while (!left.empty()) {
-    const int index = *std::ranges::min_element(left, {}, cost);
-    left.erase(index);
-    products += cost(index);
-    if (products > most_products) return std::nullopt;
+Elimination::Elimination(SparseMatrix matrix, const Pivots& order) {
+  for (const Pivots::Sparse& pivot : order.sparse) eliminate(matrix, pivot.index, pivot.rows);
+  for (const int index : order.core) eliminate(matrix, index, order.core);
+}
 
-    Pivot pivot{.index = index, .inverse = 1 / matrix[index].at(index), .row = std::move(matrix[index])};
-    for (const auto& [column, entry] : pivot.row) rows_with[column].erase(index);
-    pivot.row.erase(index);
-    for (const int row : rows_with[index]) {
-      const Expr factor = -(matrix[row].at(index) * pivot.inverse);
-      matrix[row].erase(index);
-      pivot.factors[row] = factor;
-      for (const auto& [column, entry] : pivot.row) {
-        Expr& target = matrix[row].try_emplace(column, entry.graph->constant(0)).first->second;
-        target = add_product(factor, entry, target);
-        rows_with[column].insert(row);
-      }
+/// Clears a column in those of `rows` that are left and have an entry there.
+void Elimination::eliminate(SparseMatrix& matrix, int index, const std::vector<int>& rows) {
+  Pivot pivot{.index = index, .inverse = 1 / matrix[index].at(index)};
+  pivot.row.swap(matrix[index]);
+  pivot.row.erase(index);
+  for (const int row : rows) {
+    const auto cleared = matrix[row].extract(index);
+    if (cleared.empty()) continue;
+    const Expr factor = pivot.factors[row] = -(cleared.mapped() * pivot.inverse);
+    for (const auto& [column, entry] : pivot.row) {
+      Expr& target = matrix[row].try_emplace(column, entry.graph->constant(0)).first->second;
+      target = add_product(factor, entry, target);
     }
-    result.pivots_.push_back(std::move(pivot));
   }
-  return result;
+  pivots_.push_back(std::move(pivot));
+}
+
+std::vector<Expr> Elimination::inverse_pivots() const {
+  std::vector<Expr> inverses;
+  inverses.reserve(pivots_.size());
+  for (const Pivot& pivot : pivots_) inverses.push_back(pivot.inverse);
+  return inverses;
 }
 
 std::vector<Expr> Elimination::solve(std::vector<Expr> right) const {

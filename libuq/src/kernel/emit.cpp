@@ -64,6 +64,7 @@ class Emitter {
         });
         if (&tasks != &schedule_.loops.back()) return Value{};
         for (const Scatter& write : source.scatters) scatter(write);
+        if (source.routine) run(*source.routine);
         return source.signal.empty() ? Value{} : any(get(source.signal));
       });
     }
@@ -204,6 +205,17 @@ class Emitter {
     Value callee = integer(sleef_function(static_cast<expr::Function>(x.value()), target_));
     return LLVMBuildCall2(b_, LLVMFunctionType(reals_, types.data(), count, 0),
                           LLVMConstIntToPtr(callee, pointer_), arguments.data(), count, "");
+  }
+
+  void run(const Routine& routine) {
+    const auto callee = +[](const Routine* called, double* block) { (*called)(block); };
+    const auto constant = [&](auto* place) {
+      return LLVMConstIntToPtr(integer(reinterpret_cast<std::uintptr_t>(place)), pointer_);
+    };
+    std::array types{pointer_, pointer_};
+    std::array arguments{constant(&routine), block_};
+    LLVMBuildCall2(b_, LLVMFunctionType(LLVMVoidTypeInContext(context_), types.data(), 2, 0),
+                   constant(callee), arguments.data(), 2, "");
   }
 
   /// SplitMix64's output for a counter, from a start given by the bits of the key.

@@ -9,7 +9,6 @@
 #include <algorithm>
 #include <bit>
 #include <mutex>
-#include <numeric>
 #include <stdexcept>
 #include <utility>
 
@@ -114,15 +113,21 @@ Library::Library(expr::Graph& graph, std::vector<Sequence> sequences, const Targ
   // The cost and the gain of optimising both go with a kernel's length. It pays after four times these calls.
   constexpr std::uint64_t worth_optimising = 150000;
   expr::Rewriter inlined = inline_maths(target);
+  std::vector<std::size_t> usual;
   for (Sequence& sequence : sequences) {
+    if (!sequence.front().is_seldom_used) usual.push_back(code_->lowered_kernels.size());
     const Lowered& lowered = code_->lowered_kernels.emplace_back(graph, std::move(sequence), inlined, target);
     slots_ = std::max(slots_, lowered.slots);
     code_->calls_to_optimise.push_back(
         tier == Tier::unoptimised ? worth_optimising * lowered.tasks / lowered.tasks_run : 0);
   }
-  std::vector<std::size_t> all(size());
-  std::iota(all.begin(), all.end(), 0);
-  compile(all, tier, threads);
+  compile(usual, tier, threads);
+}
+
+Function Library::compile_late(std::size_t kernel) {
+  const std::scoped_lock lock(code_->mutex);
+  if (functions_[kernel] == nullptr) compile({kernel}, Tier::unoptimised, 1);
+  return functions_[kernel];
 }
 
 Library::~Library() = default;

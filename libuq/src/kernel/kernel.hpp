@@ -1,7 +1,9 @@
 #pragma once
 
 #include <atomic>
+#include <bit>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 #include <vector>
@@ -26,6 +28,9 @@ struct Scatter {
   expr::Expr value;
 };
 
+/// Work on one block that is written in C++, as it is too long to spell out.
+using Routine = std::function<void(double* block)>;
+
 /// What a kernel does. Every value is worked out from the variables as they were before any store.
 struct Source {
   std::vector<Store> stores;
@@ -35,6 +40,8 @@ struct Source {
   /// A short kernel of stores alone can be written for the first variables of some arrays, and repeated along
   /// them, one slot further each time.
   int repeats = 1;
+  std::shared_ptr<const Routine> routine;  // Runs after the stores, if there is one.
+  bool is_seldom_used = false;             // A kernel that begins with this is compiled when first called.
 
   /// Visits every expression that the kernel works out, and may change it.
   void for_each_value(const auto& visit) {
@@ -65,13 +72,17 @@ inline double address(const double* place) {
   return static_cast<double>(reinterpret_cast<std::uintptr_t>(place));
 }
 
+inline double* place_at(double address) {
+  return std::bit_cast<double*>(static_cast<std::uintptr_t>(address));
+}
+
 /// Unoptimised code compiles in 40 % of the time and runs about a quarter slower. The two give the same bits.
 enum class Tier { unoptimised, optimised };
 
 /// Machine code for some kernels on one graph. Safe to share.
 class Library {
  public:
-  /// Adds nodes to the graph. It must outlive the library, and not grow while `count` is running.
+  /// Adds nodes to the graph. It must outlive the library, and not grow while that is in use.
   Library(expr::Graph& graph, std::vector<Sequence> sequences, const Target& target, Tier tier,
           int threads = 1);
   ~Library();
@@ -79,7 +90,10 @@ class Library {
   Library& operator=(const Library&) = delete;
 
   [[nodiscard]] std::size_t size() const { return functions_.size(); }
-  [[nodiscard]] Function operator[](std::size_t kernel) const { return functions_[kernel]; }
+  [[nodiscard]] Function operator[](std::size_t kernel) {
+    const Function function = functions_[kernel];
+    return function != nullptr ? function : compile_late(kernel);
+  }
   [[nodiscard]] int slots() const { return slots_; }
 
   /// Takes over a tally of the blocks that each kernel has run on, and optimises those that have earned it.
@@ -89,6 +103,7 @@ class Library {
  private:
   struct Code;
   void compile(const std::vector<std::size_t>& kernels, Tier tier, int threads);
+  Function compile_late(std::size_t kernel);
 
   std::unique_ptr<Code> code_;
   std::vector<std::atomic<Function>> functions_;

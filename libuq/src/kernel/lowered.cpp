@@ -28,7 +28,7 @@ bool alike(const Source& a, const Source& b) {
     return x.variable.same(y.variable) && x.value.same(y.value) && x.when.same(y.when);
   };
   return a.scatters.empty() && b.scatters.empty() && a.signal.same(b.signal) && a.repeats == b.repeats &&
-         std::ranges::equal(a.stores, b.stores, same_store);
+         a.routine == b.routine && std::ranges::equal(a.stores, b.stores, same_store);
 }
 
 }  // namespace

@@ -59,8 +59,10 @@ void Readings::keep(const model::Reading& reading, Path& path, expr::Memory& mem
   Kept& own = kept_.emplace_back();
   if (reading.kind == Kind::count) return;
   own.copy = memory.keep(expr::Pace::settled, -expr::infinity);
+  const Expr value = path.instant(reading.is);
+  reads_.push_back({holds(marks_[reading.from].picked), value, system_.graph->constant(0)});
   if (reading.kind == Kind::at) {
-    own.source = path.instant(reading.is);
+    own.source = value;
     return;
   }
   Expr open = reading.from == model::start_mark ? system_.graph->truth(true) : marks_.has(reading.from);
@@ -74,6 +76,7 @@ void Readings::keep(const model::Reading& reading, Path& path, expr::Memory& mem
     own.source = memory.keep(expr::Pace::tick, expr::infinity);
     own.value = path.one_sided(reading.is);
     peaks_.push_back({own.source, own.value, smooth, open, reading.origin});
+    reads_.push_back({holds(marks_[reading.to].picked), value, abs(own.copy)});
   }
 }
 

@@ -23,6 +23,13 @@ struct Peak {
   model::Origin origin;
 };
 
+/// An instant at which the measures depend on the digits of a value.
+struct Read {
+  Expr when;
+  Expr value;
+  Expr least;  // It does not matter far below this.
+};
+
 /// What a run gathers at and between its marks, and the measures that come of it.
 class Readings {
  public:
@@ -30,6 +37,7 @@ class Readings {
 
   [[nodiscard]] const std::vector<Integral>& integrals() const { return integrals_; }
   [[nodiscard]] const std::vector<Peak>& peaks() const { return peaks_; }
+  [[nodiscard]] const std::vector<Read>& reads() const { return reads_; }
 
   /// Follows `Marks::settle`. Accumulators begin again at their first mark and are copied at their second.
   void settle(expr::Updates& updates, Expr now) const;
@@ -58,6 +66,7 @@ class Readings {
   std::vector<Kept> kept_;
   std::vector<Integral> integrals_;
   std::vector<Peak> peaks_;
+  std::vector<Read> reads_;
   std::vector<Expr> measures_;
   std::vector<Expr> unrecorded_;
 };

@@ -200,12 +200,13 @@ void Contacts::solve(const std::vector<Expr>& free_rates) {
     constexpr double ridge = 1e-9;  // Far above rounding, while its square is below it.
     for (const auto& [column, entry] : matrix_[i]) regular[i][i] = fma(abs(entry), ridge, regular[i][i]);
   }
-  constexpr std::size_t most_products = 1000000;  // About 140 contacts that all act on one another.
-  elimination_ = expr::Elimination::of(regular, most_products);
-  if (!elimination_) {
+  constexpr double most_products = 1e6;  // About 140 contacts that all act on one another.
+  const expr::Pivots order = expr::choose_pivots(expr::pattern_of(regular));
+  if (order.products() > most_products) {
     throw InputError(switches_.guards()[contacts_[0].guard].origin.where,
                      "too many contacts act on one another", "keep it to about 140, or fewer couplings");
   }
+  elimination_.emplace(regular, order);
   const std::vector<Expr> unknowns = solution(drifts);
   for (int i = 0; i < count; ++i) {
     Contact& contact = contacts_[i];

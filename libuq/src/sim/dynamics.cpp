@@ -54,13 +54,15 @@ std::vector<Band> Dynamics::bands() {
       upper = select(needed, level + (guard.mode + (scale > 0 ? 1 : 0)) / scale, expr::infinity);
     }
     const Expr offset = guard.is_cell ? abs(level) : graph.constant(0);
-    const Band own{contacts_.resolve(guard.form.core), lower, upper, needed, guard.origin, offset};
+    const Band own{contacts_.resolve(guard.form.core), lower, upper, needed, guard.origin, offset,
+                   guard.jumps || guard.is_cell};
     const auto [found, is_new] = by_core.try_emplace(guard.form.core.id, own);
     if (is_new) continue;
     Band& band = found->second;
     band.lower = greater(lower, band.lower);
     band.upper = lesser(upper, band.upper);
     band.needed = band.needed | needed;
+    band.jumps = band.jumps || own.jumps;
     band.offset = band.offset + offset;
   }
   std::vector<Band> bands;
@@ -70,7 +72,7 @@ std::vector<Band> Dynamics::bands() {
     const Expr stuck = holds(contact.stuck);
     bands.push_back({contact.load, select(stuck, graph.constant(-1), -expr::infinity),
                      select(stuck, 1, expr::infinity), stuck, guard(contact.guard).origin, graph.constant(0),
-                     true, contacts_.has_still_load(contact)});
+                     false, true, contacts_.has_still_load(contact)});
   }
   return bands;
 }

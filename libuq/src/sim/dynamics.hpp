@@ -13,6 +13,7 @@ struct Band {
   Expr needed;
   model::Origin origin;
   Expr offset;            // Added to the value when modes are read, so that its rounding blurs the bounds.
+  bool jumps = true;      // Something does so at a bound, and does not merely kink.
   bool is_load = false;   // Of a stuck contact.
   bool is_still = false;  // Only events change it while it is needed.
 };

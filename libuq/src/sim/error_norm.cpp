@@ -1,42 +1,126 @@
 // The weighted norm of a step's error (Hairer, Norsett and Wanner, Solving ODEs I, II.4), as a sum of
-// squares, not a mean. There is no absolute tolerance: a state is weighed by the largest that it has been,
-// plus the rounding of its rate.
+// squares, not a mean. There is no absolute tolerance. A state is weighed by its own size, down to
+// `Frame::depth` times the largest that it has been, plus the rounding of its rate. Below that it loses
+// digits, which is noted for `falls.cpp` to judge.
 
 #include "sim/error_norm.hpp"
 
 namespace uq::sim {
+namespace {
 
-ErrorNorm::ErrorNorm(const Plan& plan, const std::vector<Expr>& ends) : plan_(plan) {
-  const Expr allowed =
-      plan.frame.tolerance / plan.frame.h;  // A step of 0 only reads a sample, and is not judged.
+constexpr double rate_rounding = 2 * rounding;  // Of the terms of a rate, as the stages magnify it.
+
+Expr over(Expr a, Expr b) { return a * rough_power(b, -1); }
+
+}  // namespace
+
+Expr floor_of(const Plan& plan, Expr size) {
+  constexpr double least = 1e-280;  // The error allowed of it must be a normal number.
+  return plan.settings.follows_falls ? greater(plan.frame.depth * size, least) : size;
+}
+
+Expr scale_of(const Plan& plan, const Tracked& state) {
+  if (!plan.settings.follows_falls) return state.size;
+  const Expr reach = lesser(abs(state.variable) + abs(state.start_rate) * plan.frame.natural, state.size);
+  return greater(reach, floor_of(plan, state.size));
+}
+
+ErrorNorm::ErrorNorm(const Plan& plan, const Step& step, const std::vector<Expr>& ends)
+    : plan_(plan), step_(step) {
   for (std::size_t i = 0; i < ends.size(); ++i) {
-    const Tracked& state = plan.tracked[i];
-    weights_.push_back(rough_power(fma(grown_size(state, ends[i]), allowed, state.noise), -1));
+    const Tracked& tracked = plan.tracked[i];
+    State state{.end = abs(ends[i]), .scale = grown_size(tracked, ends[i]), .noise = tracked.noise};
+    state.level = greater(state.end, abs(tracked.variable));
+    if (plan.settings.follows_falls && !tracked.is_integral) {
+      state.scale = select(equal(state.scale, tracked.assumed_size), state.scale,
+                           greater(state.level, floor_of(plan, tracked.size)));
+    }
+    states_.push_back(state);
   }
+  const std::vector<Expr> noise =
+      !step.noise.empty() || !plan.settings.follows_falls ? step.noise : rounding_noise();
+  for (std::size_t i = 0; i < noise.size(); ++i) states_[i].noise = noise[i];
+  for (State& state : states_) state.weight = rough_power(fma(state.scale, allowed_, state.noise), -1);
+}
+
+/// A state is also as blurred as those that drive it, as a servo's speed is by the rounding of its position.
+/// Half of that is passed on, so that it dies out in a loop.
+std::vector<Expr> ErrorNorm::rounding_noise() const {
+  expr::Magnitude terms;
+  expr::Magnitude blurred;
+  for (const Tracked& state : plan_.tracked) blurred.set(state.variable, abs(state.variable) * state.blur);
+  std::vector<Expr> noise;
+  for (std::size_t i = 0; i < plan_.system.states.size(); ++i) {
+    const Expr rate = plan_.tracked[i].rate;
+    const Expr passed_on = 0.5 * over(blurred(rate), terms(rate)) * over(states_[i].level, plan_.frame.h);
+    noise.push_back(rate_rounding * greater(passed_on, greater(terms(rate), 0)));
+  }
+  return noise;
 }
 
 Expr ErrorNorm::operator()(const std::vector<Expr>& errors) {
   const Expr zero = plan_.graph.constant(0);
+  const bool is_first = ratios_.empty();
   // An integral that is lost takes its measure with it, but not the run.
   const auto counts = [](const Tracked& state) { return state.open & equal(state.variable, state.variable); };
   for (std::size_t i = ratios_.size(); i < errors.size(); ++i)
-    ratios_.push_back(select(counts(plan_.tracked[i]), abs(times(errors[i], weights_[i])), 0));
+    ratios_.push_back(select(counts(plan_.tracked[i]), abs(times(errors[i], states_[i].weight)), 0));
 
   const std::size_t states = plan_.system.states.size();
   std::map<int, Expr> sums;  // By the factor that their errors share.
   for (std::size_t i = 0; i < states; ++i) {
     const auto [factor, rest] = expr::slow_factor(errors[i], expr::Pace::continuous);
-    const Expr ratio = times(rest, weights_[i]);
+    const Expr ratio = times(rest, states_[i].weight);
+    if (is_first) std::tie(states_[i].factor, states_[i].ratio) = std::pair{factor, ratio};
     Expr& sum = sums.try_emplace(factor.id, zero).first->second;
     sum = add_product(ratio, ratio, sum);
   }
   Expr total = zero;
   for (const auto& [factor, sum] : sums) total = add_product(pow(Expr{&plan_.graph, factor}, 2), sum, total);
   for (std::size_t i = states; i < errors.size(); ++i) {
-    const Expr ratio = times(errors[i], weights_[i]);
+    const Expr ratio = times(errors[i], states_[i].weight);
     total = select(counts(plan_.tracked[i]), add_product(ratio, ratio, total), total);
   }
+  if (is_first) first_total_ = total;
   return total;
+}
+
+/// A state's error, over what it would be allowed if it were weighed by its own size.
+Expr ErrorNorm::loss(std::size_t index, Expr correction) const {
+  const State& state = states_[index];
+  const Expr laxity = plan_.settings.follows_falls ? over(fma(state.scale, allowed_, state.noise),
+                                                          fma(state.level, allowed_, state.noise))
+                                                   : over(state.scale, state.level);
+  return times(abs(times(state.ratio, state.factor * correction)), laxity);
+}
+
+void ErrorNorm::note_losses(expr::Updates& updates, Expr taken, Expr error) const {
+  const Expr correction =
+      error.same(first_total_) ? plan_.graph.constant(1) : rough_power(over(first_total_, error), -0.5);
+  std::vector<Expr> regrown;
+  std::vector<Expr> losses;
+  for (std::size_t i = 0; i < plan_.system.states.size(); ++i) {
+    const Tracked& tracked = plan_.tracked[i];
+    const State& state = states_[i];
+    const Expr before = select(is_kicked(tracked.variable, state.end), 0, tracked.loss);
+    const Expr has_size = differ(grown_size(tracked, state.end), tracked.assumed_size);
+    updates.set_if(taken & has_size, tracked.loss, greater(loss(i, correction), before));
+    regrown.push_back(before * (state.end * state.weight));
+    losses.push_back(tracked.loss);
+    if (plan_.settings.follows_falls && step_.noise.empty()) {
+      const Expr blur = over(state.noise * (plan_.frame.h * (1 / rate_rounding)), state.level);
+      updates.set_if(taken, tracked.blur, clamp(blur, 1, 1 / rate_rounding));
+    }
+  }
+  if (!plan_.may_regrow) return;
+  Expr regrows = greatest(plan_.graph, regrown) * allowed_ > most_loss;
+  if (!step_.gains.empty()) {
+    // A long implicit step damps what should grow. The determinant of its matrix is then negative.
+    Expr determinant = plan_.graph.constant(1);
+    for (const Expr gain : step_.gains) determinant = select(gain < 0, -determinant, determinant);
+    regrows = regrows | ((determinant < 0) & (greatest(plan_.graph, losses) > most_loss));
+  }
+  updates.set_if(taken & regrows, plan_.frame.too_shallow, 1.0);
 }
 
 }  // namespace uq::sim

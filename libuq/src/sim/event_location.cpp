@@ -1,7 +1,6 @@
 // Event location, for a step that met a guard or may have: the root of the guard's cubic Hermite interpolant
 // is the next step to try (Shampine and Thompson, 2000). There is no dense output, so the step is retaken
-// until it ends just past the root. Also the review that changes a run's method, whose test for stiffness is
-// that of Hairer and Wanner, Solving ODEs II, IV.2.
+// until it ends just past the root.
 
 #include "sim/phases.hpp"
 
@@ -134,7 +133,10 @@ Expr excuse_or_end(const Plan& plan, expr::Updates& updates, Expr inaccurate) {
   Expr fastest = plan.graph.constant(0);
   for (const Tracked& state : plan.tracked) {
     if (state.is_integral) continue;
-    leaving_zero = leaving_zero | ((state.size <= 1e10 * no_size) & differ(state.end, state.variable));
+    const Expr extent = plan.settings.follows_falls
+                            ? select(plan.frame.depth < 1, abs(state.variable), state.size)
+                            : state.size;
+    leaving_zero = leaving_zero | ((extent <= 1e10 * no_size) & differ(state.end, state.variable));
     const Expr move = abs(state.end - state.variable) * rough_power(state.size, -1);
     // NaN spreads to every state within a step; it began in one whose rate can give it.
     const double undefined = expr::Search(is_partial)(state.rate) ? expr::infinity : 1e300;
@@ -219,49 +221,6 @@ kernel::Source event_location_kernel(Plan& plan) {
     }
   }
   return plan.masked(Phase::locating, updates);
-}
-
-kernel::Source method_review_kernel(Plan& plan) {
-  const Frame& frame = plan.frame;
-  Expr ticks = plan.graph.constant(0);
-  for (const model::Event& event : plan.system.events) {
-    if (!event.next.empty()) ticks = ticks + event.count;
-  }
-
-  expr::Updates updates;
-  updates.set(frame.phase, Frame::code(Phase::resuming));
-  Expr unsuited = plan.graph.truth(false);
-  constexpr double most_a_tick = 3;  // Steps of RK4, which then cost as much as one of order 8.
-  if (plan.settings.method == Method::rk4)
-    unsuited = frame.steps() > most_a_tick * ticks + 4 * frame.switches + frame.patience;
-  if (has_order_8(plan.settings.method)) {
-    Expr rate_gap = plan.graph.constant(0);
-    Expr state_gap = rate_gap;
-    for (std::size_t i = 0; i < plan.system.states.size(); ++i) {
-      const Tracked& state = plan.tracked[i];
-      const Expr weight = rough_power(state.size, -1);
-      const int velocity = plan.field.velocities[i];
-      const Expr gap = velocity < 0 ? state.start_rate - state.last_rate : plan.tracked[velocity].last_gap;
-      rate_gap = rate_gap + pow(gap * frame.natural * weight, 2);
-      state_gap = state_gap + pow(state.last_gap * weight, 2);
-    }
-    // These methods are stable up to about 6 times the fastest time constant, and accurate only to about 1.
-    const Expr stiff =
-        (rate_gap > 3 * 3 * state_gap) & (frame.steps() > 10 * ticks + frame.switches + frame.patience);
-    const Expr informative = state_gap > 1e-29;  // Above rounding.
-    updates.set_if(informative, frame.stiff_reviews, select(stiff, frame.stiff_reviews + 1, 0));
-    constexpr double convincing = 3;  // Reviews in a row, as one estimate can be high by chance.
-    unsuited = updates[frame.stiff_reviews] >= convincing;
-  }
-  updates.set(frame.next_review,
-              frame.tries + select(updates.flag(frame.stiff_reviews), 4, greater(0.5 * frame.tries, 60)));
-  plan.end(updates, unsuited, wants_next_method);
-
-  // A run that will plainly pass the limit is given up early.
-  const Expr hopeless = (frame.tries > 1e-3 * most_steps) &
-                        (frame.tries * frame.duration > 100 * most_steps * plan.system.time);
-  plan.end(updates, hopeless | (frame.tries > frame.step_limit), outcome_of(Status::step_limit));
-  return plan.masked(Phase::reviewing, updates);
 }
 
 }  // namespace uq::sim

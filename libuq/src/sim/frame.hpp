@@ -7,9 +7,11 @@ namespace uq::sim {
 
 using expr::Expr;
 
-enum class Method { euler, rk4, verner8, dop853, rosenbrock4 };
+inline double TUNE(const char* n, double d) { return getenv(n) ? atof(getenv(n)) : d; } // TMP
+enum class Method { euler, rk4, verner8, dop853, rosenbrock4, rodas5p };
 
 constexpr bool has_order_8(Method method) { return method == Method::verner8 || method == Method::dop853; }
+constexpr bool is_stiff(Method method) { return method == Method::rosenbrock4 || method == Method::rodas5p; }
 
 /// What a lane needs next. Each phase between `stepping` and `ended` has a kernel, which leaves other lanes
 /// alone.
@@ -21,6 +23,7 @@ enum class Phase {
   detecting_stick,  // An instant: contacts at zero become stuck,
   releasing,        // those over their limit let go, one at a time,
   firing,           // events fire, and when none is due, marks occur.
+  examining,        // States have lost digits: does that matter?
   resuming,         // Work out what the next steps need.
   ended,
   idle,
@@ -28,9 +31,20 @@ enum class Phase {
 
 constexpr double outcome_of(Status status) { return static_cast<double>(status); }
 
-/// Ways for a run to end, besides a `Status`: it asks to be made again.
-inline constexpr double wants_next_method = 100;
-inline constexpr double wants_own_sizes = 101;  // A state stayed smaller than it was assumed to get.
+/// Ways for a run to leave its lane, besides a `Status`. With the first it goes on elsewhere, and with the
+/// others it is made again.
+inline constexpr double wants_other_method = 100;
+inline constexpr double wants_own_sizes = 101;   // A state stayed smaller than it was assumed to get.
+inline constexpr double wants_more_depth = 102;  // A state lost digits that matter.
+
+/// A state has lost digits once a step's error is this many times what its own size would allow.
+inline constexpr double most_loss = 20;
+/// The least `Frame::depth`.
+inline constexpr double deepest = 1e-300;
+
+/// A value that leaps so far has been driven there, and what was lost of it before no longer counts. If it
+/// grew that fast by itself, the step that did so loses as much again.
+inline Expr is_kicked(Expr before, Expr size_after) { return size_after > 32 * abs(before); }
 
 /// Times this close, relative to their size, are one instant.
 inline constexpr double rounding = 4 * expr::epsilon;
@@ -55,7 +69,12 @@ struct Frame {
   Expr duration = given();
   Expr tolerance = given();  // Of one step.
   Expr step_limit = given();
-  Expr patience = given();      // Steps to spend before asking for another method; infinite if there is none.
+  Expr depth = given();        // States are weighed by their own sizes down to this share of their largest.
+  Expr first_share = given();  // Of the time to the next stop, the most that the step from the last may take.
+  Expr patience = given();     // Steps to spend before finding a method too slow.
+  Expr stay_until = given();   // Tries before which it asks for no other method.
+  Expr tries_before = given();  // By other methods.
+  Expr least_step = given();    // At which a stiff method is worth its cost.
   Expr sample_times = given();  // The address of the times at which probes are read, then of infinities.
 
   Expr phase = kept();
@@ -89,8 +108,10 @@ struct Frame {
   Expr untaken = kept();  // Of the tries.
   Expr searches = kept();
   Expr switches = kept();
-  Expr next_review = kept(40);
-  Expr stiff_reviews = kept();  // Reviews in a row that found the run stiff.
+  Expr next_review = kept(16);
+  Expr doubts = kept();       // Reviews in a row that found the method unsuited.
+  Expr least_gain = kept();   // Of the step last tried; see `Step::gains`.
+  Expr too_shallow = kept();  // 1 once a state has lost digits that matter.
 
   [[nodiscard]] Expr in(Phase which) const { return equal(phase, code(which)); }
   static constexpr double code(Phase which) { return static_cast<double>(which); }

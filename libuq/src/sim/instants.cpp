@@ -28,8 +28,14 @@ void refresh_states(Plan& plan, expr::Updates& updates) {
     if (plan.is_adaptive()) {
       Expr at_rest = holds(frame.fresh);
       if (!state.is_integral) at_rest = at_rest & equal(state.variable, 0) & equal(state.rate, 0);
-      updates.set(state.size, greater(select(at_rest, state.assumed_size, abs(state.variable)), state.size));
-      updates.set(state.noise, greater(terms(state.rate) * (2 * rounding), 0));
+      // One that is driven from rest later may be seeded far below the size that was assumed.
+      const Expr seeded = state.is_integral ? plan.graph.truth(false)
+                                            : equal(state.size, state.assumed_size) &
+                                                  equal(state.variable, 0) & differ(state.rate, 0);
+      updates.set(state.size, greater(select(at_rest, state.assumed_size, abs(state.variable)),
+                                      select(seeded, no_size, state.size)));
+      if (!is_stiff(plan.settings.method))
+        updates.set(state.noise, greater(terms(state.rate) * (2 * rounding), 0));
     } else {
       updates.set(state.size, greater(abs(state.variable), state.size));
     }
@@ -114,14 +120,14 @@ kernel::Source fire_kernel(Plan& plan) {
 
   // Marks are read once no event is due. Before that, only what the path itself brought about counts.
   const Expr calm = !any;
-  const Expr ending = (t >= frame.duration) | holds(frame.stopped);
+  const Expr ending = plan.is_over();
   plan.marks.notice(updates, plan.system.is_recorded ? calm : calm | equal(frame.rounds + frame.fresh, 0));
   plan.marks.settle(updates, calm, ending);
   plan.readings.settle(updates, calm);
   updates.set(frame.switches, frame.switches + number(calm));
-  updates.set(frame.phase,
-              select(calm, select(ending, Frame::code(Phase::ended), Frame::code(Phase::resuming)),
-                     Frame::code(plan.first_of_instant())));
+  const Expr next = select(has_losses(plan), Frame::code(Phase::examining),
+                           select(ending, Frame::code(Phase::ended), Frame::code(Phase::resuming)));
+  updates.set(frame.phase, select(calm, next, Frame::code(plan.first_of_instant())));
 
   std::vector<kernel::Scatter> scatters;
   plan.fire(updates, due, scatters);
@@ -157,7 +163,7 @@ kernel::Source resume_kernel(Plan& plan, const std::vector<kernel::Store>& hoist
   }
   for (const Expr flag : {frame.fresh, frame.rounds, frame.misses, frame.landing}) updates.set(flag, 0.0);
   updates.set(frame.stop, plan.next_stop(updates));
-  updates.set(frame.h, lesser(updates[frame.natural], updates[frame.stop] - t));
+  updates.set(frame.h, lesser(updates[frame.natural], frame.first_share * (updates[frame.stop] - t)));
   updates.set(frame.settled_at, t);
   updates.set(frame.phase, Frame::code(Phase::stepping));
 

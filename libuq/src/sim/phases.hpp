@@ -18,6 +18,10 @@ kernel::Source resume_kernel(Plan& plan, const std::vector<kernel::Store>& hoist
 kernel::Source acceptance_kernel(Plan& plan, const Step& step, RoutineStep& routine);
 kernel::Source event_location_kernel(Plan& plan);
 kernel::Source method_review_kernel(Plan& plan);
+kernel::Source examination_kernel(Plan& plan);
+
+/// The condition that a run needs `Phase::examining`.
+Expr has_losses(const Plan& plan);
 
 /// The inner Bezier points of a cubic, which stays in their convex hull with its ends. They lie at h / 3; a
 /// little less lets a value that leaves its guard as t^3 count as clear of it.

@@ -1,5 +1,6 @@
 #include "sim/plan.hpp"
 
+#include <algorithm>
 #include <set>
 
 namespace uq::sim {
@@ -26,7 +27,9 @@ bool too_long_to_unroll(const std::vector<Expr>& rates, std::size_t states, Meth
   constexpr std::size_t most_states = 5;
   constexpr std::size_t most_operations = 2000;
   constexpr std::size_t per_function = 20;
-  if (method == Method::euler || method == Method::rosenbrock4) return false;
+  const std::size_t most_stiff_states = TUNE("STG", 6);
+  if (method == Method::euler) return false;
+  if (is_stiff(method) && states > most_stiff_states) return true;
   if (has_order_8(method) && states > most_states) return true;
   std::size_t operations = (method == Method::rk4 ? 3 : 7) * rates.size();
   for (const Expr node : nodes_under(rates)) {
@@ -53,9 +56,11 @@ Plan::Plan(model::System&& source, const Settings& settings)
     const Interpolated interpolated = band.is_still
                                           ? Interpolated{band.value, band.value, band.needed}
                                           : interpolate(band.value, band.value, band.needed, band.origin);
-    watched.push_back({interpolated, band.lower, band.upper, band.offset, band.is_load, band.is_still,
-                       graph.variable(Pace::tick), graph.variable(Pace::tick), graph.variable(Pace::tick)});
+    watched.push_back({interpolated, band.lower, band.upper, band.offset, band.jumps, band.is_load,
+                       band.is_still, graph.variable(Pace::tick), graph.variable(Pace::tick),
+                       graph.variable(Pace::tick)});
   }
+  may_regrow = !is_linear_and_steady();
   field.has_guards = !watched.empty();
   for (const measure::Peak& peak : readings.peaks()) {
     peaks.push_back({interpolate(peak.value, peak.smooth, peak.open, peak.origin), peak.best});
@@ -93,6 +98,8 @@ void Plan::add_states() {
                        .size = memory.keep(Pace::tick, no_size),
                        .assumed_size = graph.variable(Pace::run),
                        .noise = graph.variable(Pace::tick),
+                       .loss = memory.keep(Pace::tick),
+                       .blur = memory.keep(Pace::tick, 1.0),
                        .planned = graph.variable(Pace::tick),
                        .open = open,
                        .origin = note(origin),
@@ -152,8 +159,26 @@ void Plan::find_approximable() {
   }
 }
 
+/// Whether the states obey one linear system for the whole run, which events only drive. What has died away
+/// in such a system was stable, and stays so.
+bool Plan::is_linear_and_steady() const {
+  const Expr direction = frame.duration;  // Any number that stays the same.
+  expr::Derivative along;
+  for (const model::State& state : system.states) along.set(state.variable, direction);
+  const auto only_drives = [&](const model::Update& update) {
+    return along(update.value).same(update.to_memory ? graph.constant(0) : along(update.target));
+  };
+  return std::ranges::all_of(tracked,
+                             [&](const Tracked& state) {
+                               return state.is_integral || along(state.rate).pace() <= Pace::run;
+                             }) &&
+         std::ranges::all_of(events, [&](const EventState& event) {
+           return std::ranges::all_of(event.updates, only_drives);
+         });
+}
+
 Interpolated Plan::interpolate(Expr value, Expr smooth, Expr needed, const model::Origin& origin) {
-  const bool slopes_from_step = settings.method == Method::rosenbrock4;
+  const bool slopes_from_step = is_stiff(settings.method);
   return {.value = value,
           .smooth = smooth,
           .needed = needed,
@@ -195,10 +220,22 @@ void Plan::fire(expr::Updates& updates, const std::vector<Expr>& due,
         lines.set(update.target, lines.now(update.value));
       }
     }
+    if (is_adaptive()) note_kicks(updates, lines);
     const Expr count = events[i].source->count;
     lines.set(count, lines[count] + 1);
     if (events[i].source->stop) lines.set(frame.stopped, 1.0);
     for (const auto& [id, value] : lines.values()) updates.set_if(due[i], {&graph, id}, value);
+  }
+}
+
+void Plan::note_kicks(const expr::Updates& before, expr::Updates& lines) const {
+  for (const Tracked& state : tracked) {
+    const Expr was = before[state.variable];
+    const Expr size = abs(lines[state.variable]);
+    if (lines[state.variable].same(was)) continue;
+    lines.set_if(is_kicked(was, size), state.loss, 0.0);
+    // A seed may be far below the size that was assumed, and grow by itself.
+    lines.set_if(equal(was, 0) & (size > 0) & equal(lines[state.size], state.assumed_size), state.size, size);
   }
 }
 

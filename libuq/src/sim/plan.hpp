@@ -11,9 +11,10 @@ namespace uq::sim {
 
 struct Settings {
   Method method = Method::verner8;
-  double fixed_step = 0;  // 0 lets the error choose.
-  int threads = 1;        // For compiling.
-  bool explains = false;  // Keep `Frame::blame`, at some cost.
+  double fixed_step = 0;       // 0 lets the error choose.
+  int threads = 1;             // For compiling.
+  bool follows_falls = false;  // Allow a `Frame::depth` below 1, at some cost.
+  bool explains = false;       // Keep `Frame::blame`, at some cost.
 };
 
 /// A state or an integral, with what the solver keeps of it.
@@ -24,6 +25,8 @@ struct Tracked {
   Expr size;          // The largest that it has been.
   Expr assumed_size;  // Given with the run: stands for `size` if it starts from 0 with no rate.
   Expr noise;         // Rounding in its rate, which no step can beat.
+  Expr loss;          // The most that a step's error has been over what its own size would allow.
+  Expr blur;          // Its relative rounding error, over that of a state which is exact.
   Expr end;           // Of the step last tried.
   Expr planned;       // At the end of a fixed step that marks have split.
   Expr last_rate;     // See `Step`. Empty if it has a velocity, whose `last_gap` says the same.
@@ -51,6 +54,7 @@ struct WatchedBand : Interpolated {
   Expr lower;  // As the modes have it.
   Expr upper;
   Expr offset;
+  bool jumps = false;
   bool is_load = false;
   bool is_still = false;     // See `Band`. Steps then leave it alone, and only ticks look at it.
   Expr interpolation_error;  // Of the step last tried: how far the middle of its hull may be off.
@@ -99,8 +103,10 @@ class Plan {
   std::vector<Expr> probes;
   std::vector<Expr> probe_sinks;  // Given with the run: the address of each probe's samples.
   VectorField field;
+  bool may_regrow = true;  // A state that has died away may come back by itself.
 
   [[nodiscard]] bool is_adaptive() const { return settings.fixed_step == 0 && !system.is_recorded; }
+  [[nodiscard]] Expr is_over() const { return (system.time >= frame.duration) | holds(frame.stopped); }
   [[nodiscard]] Phase first_of_instant() const {
     return dynamics.contacts().all().empty() ? Phase::firing : Phase::detecting_stick;
   }
@@ -133,6 +139,8 @@ class Plan {
   void add_events();
   void add_states();
   void find_approximable();
+  [[nodiscard]] bool is_linear_and_steady() const;
+  void note_kicks(const expr::Updates& before, expr::Updates& lines) const;
   Interpolated interpolate(Expr value, Expr smooth, Expr needed, const model::Origin& origin);
 
   std::vector<Expr> slope_marks_;  // Stand for the rates in `slope_`.

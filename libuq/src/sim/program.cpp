@@ -54,12 +54,7 @@ std::vector<Expr> store_all(const std::vector<Expr>& values, kernel::Source& sou
 
 }  // namespace
 
-std::unique_ptr<const Program> Program::compile(model::System system, const Settings& settings) {
-  auto program = std::make_unique<Program>(std::move(system), settings);
-  return program->build() ? std::move(program) : nullptr;
-}
-
-bool Program::build() {
+Program::Program(model::System system, const Settings& settings) : plan(std::move(system), settings) {
   std::vector<kernel::Sequence> kernels;
   const auto add = [&](kernel::Sequence sequence) {
     kernels.push_back(std::move(sequence));
@@ -71,15 +66,13 @@ bool Program::build() {
   };
   if (!plan.system.is_static) {
     const Method method = plan.settings.method;
-    std::optional<Step> formula =
-        method == Method::rosenbrock4 ? rosenbrock_step(plan.field) : explicit_step(method, plan.field);
-    if (!formula) return false;
-    kernel::Source accepting = acceptance_kernel(plan, *formula, routine);
+    Step formula = (is_stiff(method) ? rosenbrock_step : explicit_step)(method, plan.field);
+    kernel::Source accepting = acceptance_kernel(plan, formula, routine);
     Hoister hoist(plan.graph);
-    for (kernel::Source& pass : formula->passes) {
+    for (kernel::Source& pass : formula.passes) {
       if (pass.repeats == 1) hoist(pass);
     }
-    if (!formula->passes.empty()) passes = add(std::move(formula->passes));
+    if (!formula.passes.empty()) passes = add(std::move(formula.passes));
     hoist(accepting);
     hoist(routine.step);
     for (Expr& fact : routine.facts) hoist.apply(fact);
@@ -87,7 +80,10 @@ bool Program::build() {
     add_phase(Phase::locating, event_location_kernel(plan));
     add_phase(Phase::firing, fire_kernel(plan));
     add_phase(Phase::resuming, resume_kernel(plan, hoist.hoisted()));
-    if (plan.is_adaptive()) add_phase(Phase::reviewing, method_review_kernel(plan));
+    if (plan.is_adaptive()) {
+      add_phase(Phase::reviewing, method_review_kernel(plan));
+      add_phase(Phase::examining, examination_kernel(plan));
+    }
     if (plan.first_of_instant() == Phase::detecting_stick) {
       add_phase(Phase::detecting_stick, stick_detection_kernel(plan));
       add_phase(Phase::releasing, release_kernel(plan));
@@ -111,15 +107,22 @@ bool Program::build() {
     fast_paths = std::make_unique<FastPaths>(routine, target, slots);
     slots = fast_paths->slots();
   }
-  return true;
 }
 
 kernel::Source Program::finish_kernel() {
   expr::Updates updates;
-  for (const Tracked& state : plan.tracked) {
-    if (!plan.is_adaptive()) break;
-    const Expr overestimated = equal(state.size, state.assumed_size) & (abs(state.variable) > 0);
-    updates.set_if(overestimated & equal(plan.frame.outcome, 0), plan.frame.outcome, wants_own_sizes);
+  if (plan.is_adaptive() && !plan.system.is_static) {
+    const Frame& frame = plan.frame;
+    for (const Tracked& state : plan.tracked) {
+      const Expr overestimated =
+          equal(state.size, state.assumed_size) & (state.size > no_size) & (abs(state.variable) > 0);
+      updates.set_if(overestimated & equal(frame.outcome, 0), frame.outcome, wants_own_sizes);
+    }
+    // What is left of a state that has lost its digits can have the wrong sign.
+    const Expr failed = equal(frame.outcome, outcome_of(Status::non_finite)) |
+                        equal(frame.outcome, outcome_of(Status::blew_up));
+    updates.set_if((holds(frame.too_shallow) | (failed & has_losses(plan))) & (frame.depth > deepest),
+                   frame.outcome, wants_more_depth);
   }
   kernel::Source source = plan.masked(Phase::ended, updates);
   measures = store_all(plan.readings.measures(), source);

@@ -11,10 +11,7 @@ namespace uq::sim {
 /// A system compiled for one method. Safe to share.
 class Program {
  public:
-  /// Null if the method cannot take this system.
-  static std::unique_ptr<const Program> compile(model::System system, const Settings& settings);
-
-  Program(model::System system, const Settings& settings) : plan(std::move(system), settings) {}
+  Program(model::System system, const Settings& settings);
 
   Plan plan;
   int lanes = 0;
@@ -35,7 +32,6 @@ class Program {
   std::vector<Expr> scales;  // Not variables: see `Readings::scales`.
 
  private:
-  bool build();
   kernel::Source finish_kernel();
 };
 

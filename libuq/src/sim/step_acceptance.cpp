@@ -47,9 +47,10 @@ class StepAcceptance {
 
     const Expr settles = taken & (landing | (t1_ >= frame_.pause));
     const Expr ticks = taken & arrives_ & !settles;
+    if (norm_) norm_->note_losses(ticked_, taken & accurate, estimate_);
     const Expr disturbed = tick(ticks);
     commit(taken);
-    choose_step(error, accurate, counted & !(ticks & cut_short_), waits | sampling_inside);
+    choose_step(error, accurate, counted & !(ticks & cut_short_), ticks, waits | sampling_inside);
 
     const Expr locates =
         counted & (!stands) & (accurate | !(plan_.is_adaptive() ? h_ > frame_.fine(t_) : no_));
@@ -108,9 +109,14 @@ class StepAcceptance {
     }
     if (!plan_.is_adaptive()) return error;
 
-    ErrorNorm norm(plan_, ends_);
-    error = error + step_.error(end_rates_, std::ref(norm));
-    ratios_ = norm.ratios();
+    estimate_ = step_.error(end_rates_, std::ref(norm_.emplace(plan_, step_, ends_)));
+    error = error + estimate_;
+    ratios_ = norm_->ratios();
+    if (!step_.gains.empty()) {
+      Expr least = step_.gains.front();
+      for (const Expr gain : step_.gains) least = lesser(gain, least);
+      notes_.set(frame_.least_gain, least);
+    }
     for (std::size_t i = 0; i < step_.last_gap.size() && i < plan_.system.states.size(); ++i) {
       plan_.tracked[i].last_gap = kept(step_.last_gap[i]);
       if (plan_.field.velocities[i] < 0) plan_.tracked[i].last_rate = kept(step_.last_rates[i]);
@@ -277,12 +283,12 @@ class StepAcceptance {
     }
     for (std::size_t i = 0; i < ends_.size() && !plan_.system.is_recorded; ++i) {
       const Tracked& state = plan_.tracked[i];
-      out_.set_if(taken & state.open, state.size, grown_size(state, ends_[i]));
+      out_.set_if(taken & state.open, state.size, greater(abs(ends_[i]), ticked_[state.size]));
     }
   }
 
   /// `informative` holds if this step should update `natural`, which one that a tick cut short should not.
-  void choose_step(Expr error, Expr accurate, Expr informative, Expr detours) {
+  void choose_step(Expr error, Expr accurate, Expr informative, Expr ticks, Expr detours) {
     if (plan_.is_adaptive()) {
       constexpr double least_growth = 0.2;  // Limits, as the error's power law holds only near this step.
       constexpr double most_growth = 8;
@@ -299,7 +305,8 @@ class StepAcceptance {
                   select(keeps, greater(proposed, greater(frame_.natural, h_)), proposed));
     }
     out_.set(frame_.stop, plan_.next_stop(out_));
-    Expr next = lesser(out_[frame_.natural], out_[frame_.stop] - out_[t_]);
+    Expr next =
+        lesser(out_[frame_.natural], select(ticks, frame_.first_share, 1) * (out_[frame_.stop] - out_[t_]));
     if (!plan_.probes.empty()) next = select(detours, detour_, next);
     notes_.set(frame_.tried, h_);
     out_.set_if(active_, frame_.h, next);
@@ -338,6 +345,8 @@ class StepAcceptance {
   expr::Updates out_;
   expr::Updates notes_;  // For event location or reviewing, should one of them follow.
   std::vector<Expr> end_rates_;
+  std::optional<ErrorNorm> norm_;
+  Expr estimate_;
   std::vector<Expr> ratios_;
   std::vector<std::pair<Expr, int>> doubts_;
   std::map<double, expr::Substitution> inside_;

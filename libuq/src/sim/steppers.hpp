@@ -61,11 +61,22 @@ struct Step {
   /// Of the path at both ends, if the rates there are a poor guide to it, as they are in a stiff run.
   std::vector<Expr> start_slopes;
   std::vector<Expr> end_slopes;
+
+  // Of an implicit method:
+  std::vector<Expr> noise;  // What rounding can make of each error.
+  std::vector<Expr>
+      gains;  // From its pivots: 1 for a slow mode, small for a stiff one, negative for a growing one.
 };
 
 Step explicit_step(Method method, const VectorField& field);
 
-/// Nothing if the Jacobian is too large and dense to factor in a kernel.
-std::optional<Step> rosenbrock_step(const VectorField& field);
+Step rosenbrock_step(Method method, const VectorField& field);
+
+/// Estimated without forming the Jacobian.
+struct StiffCost {
+  double step = expr::infinity;  // Over that of order 8; infinite if the factors would be too large.
+  double jacobian = 0;           // Operations.
+};
+StiffCost stiff_cost(const VectorField& field);
 
 }  // namespace uq::sim

@@ -151,6 +151,7 @@ Expr Switches::side(Expr x, bool jump) {
   if (is_new) guards_.push_back({.form = form, .mode = memory_.keep(Pace::settled), .origin = origin_});
   last_guard_ = found->second;
   Guard& guard = guards_[last_guard_];
+  guard.jumps = guard.jumps || jump;
   guard.jumps_rates = guard.jumps_rates || (jump && in_rate_);
   return form.scale > 0 ? guard.mode : -guard.mode;
 }

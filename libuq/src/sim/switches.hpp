@@ -17,6 +17,7 @@ struct Guard {
   expr::Affine form;  // `mode` is the sign of core - level, or for a cell the floor of the whole form.
   bool is_cell = false;
   Expr mode;
+  bool jumps = false;
   bool jumps_rates = false;
   // Of a guard that friction in the rates acts on:
   Expr stuck;      // 1 or 0.

@@ -178,7 +178,9 @@ class Tile {
         const std::optional<std::size_t> row =
             first_row_ ? std::exchange(first_row_, std::nullopt) : client_.next();
         blocks_.set_phase(block, i, row ? Phase::starting : Phase::idle);
-        if (row) client_.load(own.rows[i] = *row, lane);
+        if (!row) continue;
+        client_.load(own.rows[i] = *row, lane);
+        client_.begin(*row, lane);
       }
       own.due = never;
       finished_ &= ~only(block);

@@ -17,6 +17,9 @@ class Client {
   /// Gives a lane what every run shares. Called once for each lane, after `load`.
   virtual void set_shared(Lane lane) = 0;
   virtual void load(std::size_t row, Lane lane) = 0;
+  /// After `load`, when the run is about to start. It may put the lane part of the way through the run
+  /// instead.
+  virtual void begin(std::size_t row, Lane lane) = 0;
   /// The run has ended; `Program::finish` and `Program::read` have run.
   virtual void store(std::size_t row, Lane lane) = 0;
   /// Called every few milliseconds with how much of the runs under way is done, in runs. False gives them all

@@ -54,6 +54,7 @@ class CompiledBackend final : public Backend {
   struct Nominal {
     std::vector<double> assumed_sizes;  // A small share of how large the states get.
     double steps = 0;
+    double depth = 1;  // To which its states had to be followed.
   };
 
   [[nodiscard]] model::System lower() const {
@@ -71,6 +72,8 @@ class CompiledBackend final : public Backend {
             .batches = {{&outputs, 0, options.duration, table.data()}},
             .rows_each = rows.values.rows(),
             .step_tolerance = step_tolerance(options.tolerance),
+            .depth = nominal.depth,
+            .splits_steps = scales != nullptr,
             .seed = options.seed,
             .threads = options.threads,
             .sample_times = model_.is_static() ? std::span<const double>(once) : options.sample_times,
@@ -99,18 +102,20 @@ class CompiledBackend final : public Backend {
     if (const auto found = nominals_.find(key); found != nominals_.end()) return found->second;
     const Rows nominal = nominal_row(model_, request_);
     Outputs outputs;
-    std::vector<double> found;
+    Nominal found;
     const Job job{.rows = &nominal,
                   .batches = {{&outputs, 0, options.duration, table.data()}},
                   .rows_each = 1,
                   .step_tolerance = coarse_tolerance,
                   .threads = options.threads,
                   .progress = options.progress.part("simulating", 0, 0),
-                  .sizes = &found};
+                  .sizes = &found.assumed_sizes,
+                  .last_depth = &found.depth};
     engine.shape(outputs, 1, job);
     engine.run(job);
-    for (double& size : found) size *= share;
-    return nominals_[key] = {found, static_cast<double>(outputs.effort.steps)};
+    for (double& size : found.assumed_sizes) size *= share;
+    found.steps = static_cast<double>(outputs.effort.steps);
+    return nominals_[key] = found;
   }
 
   const spec::Model model_;

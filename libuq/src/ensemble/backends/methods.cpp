@@ -29,8 +29,8 @@ std::vector<Method> automatic_methods(const spec::Model& model, const Request& r
   const bool ticks =
       !request.replay.empty() ||
       std::ranges::any_of(model.events, [](const spec::Event& event) { return event.every.has_value(); });
-  if (ticks) return {Method::rk4, eighth, Method::rosenbrock4};
-  return {eighth, Method::rosenbrock4};
+  if (ticks) return {Method::rk4, eighth, Method::rodas5p};
+  return {eighth, Method::rodas5p};
 }
 
 std::vector<Method> chosen_methods(const spec::Model& model, const Request& request, const Checked& checked) {
@@ -49,7 +49,7 @@ std::vector<Method> chosen_methods(const spec::Model& model, const Request& requ
 }
 
 std::vector<std::string> stepper_names() {
-  return {"auto", "euler", "rk4", "verner8", "dop853", "rosenbrock4"};
+  return {"auto", "euler", "rk4", "verner8", "dop853", "rosenbrock4", "rodas5p"};
 }
 
 }  // namespace uq::ensemble

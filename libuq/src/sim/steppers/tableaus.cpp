@@ -1,4 +1,4 @@
-#include "sim/tableaus.hpp"
+#include "sim/steppers/tableaus.hpp"
 
 namespace uq::sim {
 

@@ -5,8 +5,8 @@
 #include <boost/numeric/odeint/stepper/explicit_generic_rk.hpp>
 #include <boost/numeric/odeint/stepper/runge_kutta4.hpp>
 
-#include "sim/stages.hpp"
-#include "sim/tableaus.hpp"
+#include "sim/steppers/stages.hpp"
+#include "sim/steppers/tableaus.hpp"
 
 namespace uq::sim {
 namespace {

@@ -1,7 +1,7 @@
 // Runge-Kutta stages as symbolic sums of rates, so that the zeros of a tableau cost nothing. At order 8, a
 // state whose rate is another is stepped in Nystrom's form (Hairer, Norsett and Wanner, Solving ODEs I).
 
-#include "sim/stages.hpp"
+#include "sim/steppers/stages.hpp"
 
 #include <algorithm>
 #include <cmath>

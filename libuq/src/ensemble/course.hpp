@@ -1,0 +1,40 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "sim/steppers.hpp"
+
+// How a run gets to its end: by which methods, and following its states how far.
+namespace uq::ensemble {
+
+/// Where a run was when it left its lane.
+struct Halt {
+  double outcome = 0;
+  double time = 0;
+  double time_left = 0;
+  double tries = 0;
+  double step = 0;
+};
+
+/// One run, as it is to go on.
+struct Course {
+  std::size_t run = 0;
+  std::size_t method = 0;  // Of the engine's.
+  double depth = 1;        // See `sim::Frame`, also for the next three.
+  double stay_until = 0;
+  double least_step = 0;
+  bool assumes_sizes = false;
+  bool has_been_stiff = false;
+  double wait = 0;  // Steps before a stiff method that did not pay is tried again.
+  Halt taken_over;  // By its present method.
+  Halt halt;
+  std::vector<double> kept;  // The variables that it goes on from; empty if it starts.
+};
+
+/// Decides what becomes of a run that has halted. That depends on the run alone.
+void steer(Course& course, std::span<const sim::Method> methods,
+           const std::function<sim::StiffCost()>& stiff_cost);
+
+}  // namespace uq::ensemble
