@@ -1,10 +1,11 @@
 """What every comparison shares: paths, clocks, the definition of error, and Markdown."""
 
+import json
 import os
 import sys
 import time
 import tomllib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -32,7 +33,31 @@ class Result:
 
 
 def read_model(file: Path) -> dict[str, Any]:
-    return tomllib.loads(file.read_text(encoding="utf-8"))
+    """With the tables of the file that it builds on, if any."""
+    model = tomllib.loads(file.read_text(encoding="utf-8"))
+    if "model" not in model:
+        return model
+    base = read_model(file.parent / model["model"])
+    return base | {key: base.get(key, {}) | value if isinstance(value, dict) else value
+                   for key, value in model.items()}
+
+
+def variation(folder: Path, base: Path, tables: str) -> Path:
+    file = folder / "variation.toml"
+    file.write_text(f"model = {json.dumps(str(base), ensure_ascii=False)}\n{tables}\n", encoding="utf-8")
+    return file
+
+
+def package_version(name: str) -> str:
+    return next((PEERS / "conda-meta").glob(f"{name}-[0-9]*")).name.split("-")[1]
+
+
+def chosen(words: list[str], names: Collection[str]) -> list[str]:
+    """All of `names`, unless `words` picks some."""
+    for word in words:
+        if word not in names:
+            raise SystemExit(f"There is no '{word}'. Choose from: {', '.join(names)}.")
+    return words or list(names)
 
 
 def say(text: str) -> None:
@@ -55,14 +80,15 @@ def worst_error(values: Array, reference: Array) -> float:
     return error if np.isfinite(error) else float("inf")
 
 
-def tolerances(target: float) -> list[float]:
+def tolerances(target: float, decades_below: int = 4) -> list[float]:
     """Four a decade, from far looser than an error of `target` needs to far tighter."""
-    return [float(f"{target * 10 ** (quarter / 4):.2g}") for quarter in range(12, -17, -1)]
+    quarters = range(12, -4 * decades_below - 1, -1)
+    return [float(f"{target * 10 ** (quarter / 4):.2g}") for quarter in quarters]
 
 
 def figure(value: float) -> str:
     """Three significant digits, with no exponent."""
-    return f"{float(f'{value:.3g}'):g}"
+    return f"{float(f'{value:.3g}'):.12g}"
 
 
 def small(value: float) -> str:

@@ -7,7 +7,7 @@ import subprocess
 from importlib.metadata import version
 from pathlib import Path
 
-from .common import PEERS
+from .common import package_version
 
 
 def first_match(pattern: str, file: Path) -> str:
@@ -20,8 +20,7 @@ def main(_: list[str]) -> None:
     name, family = (first_match(rf"^{key}\s*: (.*)", cpu) for key in ("model name", "cpu family"))
     vectors = "with" if "avx512f" in cpu.read_text() else "without"
     compiler = subprocess.check_output(["c++", "--version"], text=True).splitlines()[0]
-    heyoka, sundials = (next((PEERS / "conda-meta").glob(f"{package}-[0-9]*")).name.split("-")[1]
-                        for package in ("heyoka", "sundials"))
+    heyoka, sundials = map(package_version, ("heyoka", "sundials"))
     cores = len(os.sched_getaffinity(0))
     print(f"Measured on {cores} cores of {name} (family {family}, {vectors} AVX-512),\n"
           f"under {platform.freedesktop_os_release()['PRETTY_NAME']} with {compiler}.\n"

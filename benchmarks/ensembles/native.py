@@ -24,11 +24,3 @@ def odeint_swingup(drawn: Columns, steps_a_tick: int = 1) -> Array:
     library("odeint_swingup").swingup(ctypes.c_size_t(len(machines)), machines.ctypes, steps_a_tick,
                                       measures.ctypes)
     return measures
-
-
-def cvode_robertson(drawn: Columns, relative: float, absolute: Sequence[float]) -> Array:
-    machines = rows(drawn, ["slow", "medium", "fast"])
-    floors, ends = np.array(absolute), np.empty_like(machines)
-    library("cvode_robertson").robertson(ctypes.c_size_t(len(machines)), machines.ctypes,
-                                         ctypes.c_double(relative), floors.ctypes, ends.ctypes)
-    return ends

@@ -1,15 +1,13 @@
 """How time and memory grow, and how soon small jobs answer. No peers take part."""
 
-import json
-import os
 import re
 import subprocess
 import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from .common import BENCHMARKS, MODELS, figure, print_table, say
-from .engine import command, timed
+from .common import BENCHMARKS, MODELS, figure, print_table, say, variation
+from .engine import UQ, command, timed
 
 ROOT = BENCHMARKS.parent
 PENDULUM = ROOT / "models" / "damped_pendulum.toml"
@@ -28,19 +26,13 @@ def ratio_row(what: str, over: float, under: float, bound: float, at_least: bool
     return row(what, over / under, "x", bound, f"({figure(over)} s / {figure(under)} s)", at_least)
 
 
-def variation(folder: Path, base: Path, tables: str) -> Path:
-    file = folder / "variation.toml"
-    file.write_text(f"model = {json.dumps(str(base), ensure_ascii=False)}\n{tables}\n", encoding="utf-8")
-    return file
-
-
-def catch_study(folder: Path, copies: int) -> Path:
+def catch_study(folder: Path, copies: int, program: str = UQ) -> Path:
     """The catch study, on the synthetic rig's ten runs repeated so many times."""
     logs = Path(tempfile.mkdtemp(dir=folder))
     for log in (ROOT / "bench_data" / "synthetic_rig").glob("run*.csv"):
         for copy in range(copies):
             (logs / f"{log.stem}_{copy}.csv").write_bytes(log.read_bytes())
-    command("import", *sorted(logs.iterdir()), "--out", logs / "bench.h5")
+    command("import", *sorted(logs.iterdir()), "--out", logs / "bench.h5", program=program)
     return variation(logs, CATCH_STUDY, '[bench]\nfile = "bench.h5"')
 
 
@@ -80,23 +72,34 @@ def ring(states: int) -> str:
     return f'[states]\n{"".join(lines)}[measures]\nx = {{ is = "at(end, x0)" }}\n[ensemble]\nduration = 1\n'
 
 
-def simulating(file: Path, machines: int) -> float:
+def simulating(file: Path, machines: int, program: str) -> float:
     """Seconds, without the self-check, which runs 32 machines however few are asked for."""
-    profile = [os.environ["UQ"], "profile", str(file), "--threads", "1", "--machines", str(machines)]
+    profile = [program, "profile", str(file), "--threads", "1", "--machines", str(machines)]
     text = subprocess.run(profile, capture_output=True, text=True, check=True).stdout
     stages = re.findall(r"^  (?:integrate|measure) +([\d.,]+)", text, re.MULTILINE)
     return sum(float(milliseconds.replace(",", "")) for milliseconds in stages) / 1000
 
 
-def latency(folder: Path) -> Rows:
-    study = catch_study(folder, 1)
-    yield row("The whole catch study, two threads", timed(study, threads=2).seconds, " s", 3)
-    yield row("The same with 100 machines", timed(study, "--machines", 100, threads=2).seconds, " s", 0.3)
+def latency_jobs(folder: Path, program: str) -> dict[str, Callable[[], float]]:
+    """Each job runs once, and returns its seconds."""
+    def seconds(file: Path, *options: object, threads: int) -> float:
+        return timed(file, *options, threads=threads, repeats=1, program=program).seconds
+
+    study = catch_study(folder, 1, program)
     (folder / "ring.toml").write_text(ring(200))
-    yield row("Compiling and running 200 states", timed(folder / "ring.toml", repeats=1).seconds, " s", 3)
     ticks = variation(folder, MODELS / "swingup.toml", '[ensemble]\nduration = "1000 s"')
-    one, many = (simulating(ticks, n) for n in (1, 64))
-    yield ratio_row("Simulating a million ticks: one machine against 64", one, many, 0.5)
+    return {"The whole catch study, two threads": lambda: seconds(study, threads=2),
+            "The same with 100 machines": lambda: seconds(study, "--machines", 100, threads=2),
+            "Compiling and running 200 states": lambda: seconds(folder / "ring.toml", threads=1),
+            "Simulating a million ticks: one machine": lambda: simulating(ticks, 1, program),
+            "The same with 64 machines": lambda: simulating(ticks, 64, program)}
+
+
+def latency(folder: Path) -> Rows:
+    *whole, (title, one), (_, many) = latency_jobs(folder, UQ).items()
+    for (what, job), bound in zip(whole, (3, 0.3, 3), strict=True):
+        yield row(what, min(job(), job()), " s", bound)
+    yield ratio_row(f"{title} against 64", one(), many(), 0.5)
 
 
 PARTS: dict[str, Callable[[Path], Rows]] = {part.__name__: part

@@ -1,53 +1,74 @@
-"""Robertson's stiff reaction against CVODE."""
+"""Stiff models against CVODE: in ensembles, and one machine at a time."""
+
+import subprocess
+import tempfile
+from pathlib import Path
 
 import numpy as np
-import scipy.integrate
 
-from . import native
-from .common import (MODELS, Array, Columns, Result, figure, least_cpu_seconds, print_table, ratio, small,
-                     tolerances, worst_error)
-from .engine import Engine
+from .common import Result, chosen, figure, print_table, ratio, read_model, say, small, tolerances
+from .cvode_peer import Cvode
+from .engine import UQ, Engine
+from .stiff_problems import PROBLEMS, Problem
 
-TARGET = 1e-6
-CHECKED = 512
-SIZES = np.array([1, 1e-5, 1])  # Of the three species.
-FLOORS = (1, 0.1, 0.001)  # Absolute tolerances to try, over the relative one times the sizes.
+ONE_MACHINE = Path(UQ).parent / "benchmarks" / "uq_one_machine"
+SECONDS_ALONE = 3  # Long enough for the kernels to be optimised, and for a few passes after that.
 
 
-def reference(drawn: Columns) -> Array:
-    """From LSODA, so that neither contender is its own judge."""
-    def rates(y: Array, _: float, slow: float, medium: float, fast: float) -> tuple[float, float, float]:
-        first, last = medium * y[1] * y[2] - slow * y[0], fast * y[1] ** 2
-        return first, -first - last, last
+class Contest:
+    def __init__(self, problem: Problem, folder: Path) -> None:
+        self.problem = problem
+        self.file = problem.file(folder)
+        model = read_model(self.file)
+        self.title: str = model["title"]
+        self.states = len(model["states"])
+        self.engine = Engine(self.file, problem.checked)
+        self.peer = Cvode(problem, model, self.engine.drawn)
 
-    return np.array([scipy.integrate.odeint(rates, [1, 0, 0], [0, 40], args=tuple(constants), rtol=1e-10,
-                                            atol=1e-10 * SIZES, mxstep=100000)[-1]
-                     for constants in native.rows(drawn, ["slow", "medium", "fast"]).tolist()])
+    def alone(self, loosest: float) -> tuple[Result, float]:
+        """A machine by itself, and the microseconds of the second run of all. No self-check tightens the
+        tolerance here, so it may have to be less than the ensemble's, `loosest`."""
+        def run(tolerance: float, seconds: float) -> tuple[Result, float]:
+            words = [ONE_MACHINE, self.file, self.problem.checked, tolerance, seconds]
+            times, *rows = subprocess.check_output(list(map(str, words)), text=True).splitlines()
+            second, later = (1e6 * float(word) for word in times.split())
+            error = self.peer.error_of(np.loadtxt(rows, ndmin=2))
+            return Result(later, error, f"tolerance {small(tolerance)}"), second
+
+        target = self.problem.target
+        ladder = [each for each in tolerances(target) if each <= loosest]
+        enough = next((each for each in ladder if run(each, 0)[0].error <= target), ladder[-1])
+        return run(enough, SECONDS_ALONE)
+
+    def cells(self, ours: Result, peer: Result, lead: int) -> list[str]:
+        met = ours.error <= self.problem.target and peer.microseconds >= lead * ours.microseconds
+        return [figure(ours.microseconds), small(ours.error), ours.settings, figure(peer.microseconds),
+                small(peer.error), peer.settings, ratio(ours, peer, "CVODE"),
+                f"≥ {lead}x: {'met' if met else '**missed**'}"]
 
 
-def cvode(drawn: Columns, exact: Array, floor: float) -> Result:
-    """At the loosest relative tolerance that meets the target."""
-    for relative in tolerances(TARGET):
-        def solve() -> Array:
-            return native.cvode_robertson(drawn, relative, floor * relative * SIZES)
+def main(only: list[str]) -> None:
+    """`only` may name problems."""
+    ensembles, singles = [], []
+    with tempfile.TemporaryDirectory() as folder:
+        for name in chosen(only, PROBLEMS):
+            say(f"Stiff: {name}")
+            problem = PROBLEMS[name]
+            contest = Contest(problem, Path(folder))
+            peer = contest.peer.best()
+            tolerance = contest.engine.loosest(problem.target, contest.peer.error_of)
+            ours = contest.engine.measure(tolerance, contest.peer.error_of)
+            ensembles.append([contest.title, str(contest.states), small(problem.target),
+                              *contest.cells(ours, peer, problem.lead)])
+            if ONE_MACHINE.exists():
+                ours, second = contest.alone(tolerance)
+                singles.append([contest.title, figure(second), *contest.cells(ours, peer, 1)])
 
-        if (error := worst_error(solve(), exact)) <= TARGET:
-            break
-    return Result(1e6 * least_cpu_seconds(solve) / CHECKED, error,
-                  f"rtol {small(relative)}, atol {small(floor * relative)} of each size")
-
-
-def main(_: list[str]) -> None:
-    engine = Engine(MODELS / "robertson.toml", CHECKED)
-    exact = reference(engine.drawn)
-
-    def error_of(values: Array) -> float:
-        return worst_error(values, exact)
-
-    ours = engine.measure(engine.loosest(TARGET, error_of), error_of)
-    peer = min((cvode(engine.drawn, exact, floor) for floor in FLOORS), key=lambda each: each.microseconds)
-    print("### A stiff ensemble: Robertson's reaction\n")
-    print_table(["Program", "µs", "Error", "Settings", "uq's lead"], [
-        ["uq", figure(ours.microseconds), small(ours.error), ours.settings, ""],
-        ["CVODE, in a C++ loop", figure(peer.microseconds), small(peer.error), peer.settings,
-         ratio(ours, peer, "CVODE")]])
+    columns = ["uq, µs", "Error", "Settings", "CVODE, µs", "Error", "Settings", "uq's lead", "Target"]
+    print("### Stiff ensembles\n")
+    print_table(["Model", "States", "Error allowed", *columns], ensembles)
+    if singles:
+        print("### One stiff machine, once compiled\n")
+        print_table(["Model", "uq's second run, µs", *columns], singles)
+    else:
+        say(f"Single machines were not timed: build {ONE_MACHINE}, with -DUQ_BENCHMARKS=ON.")

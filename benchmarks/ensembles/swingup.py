@@ -36,10 +36,15 @@ def peers(only: list[str]) -> Iterator[tuple[str, dict[str, Callable[[Columns], 
                 yield f"{title}, {sine}", {f"batch {n}": module.solver(own_sine, n) for n in module.BATCHES}
 
 
+def contest() -> tuple[Engine, Callable[[Array], float]]:
+    """uq, and how error is found."""
+    engine = Engine(MODELS / "swingup.toml", CHECKED)
+    return engine, functools.partial(error_against, native.odeint_swingup(engine.drawn, steps_a_tick=4))
+
+
 def main(only: list[str]) -> None:
     """`only` may name peers: odeint, jax, numba."""
-    engine = Engine(MODELS / "swingup.toml", CHECKED)
-    error_of = functools.partial(error_against, native.odeint_swingup(engine.drawn, steps_a_tick=4))
+    engine, error_of = contest()
     ours = engine.measure(engine.loosest(TARGET, error_of), error_of)
     rows = [["uq", figure(ours.microseconds), small(ours.error), ours.settings, ""]]
 
