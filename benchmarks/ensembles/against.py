@@ -83,7 +83,8 @@ def main(words: list[str]) -> None:
     only = [word for word in words[1:] if not word.isdecimal()]
     names = chosen(only or [*SMOOTH, "swingup", "robertson", "latency"],
                    [*SMOOTH, "swingup", *PROBLEMS, "latency"])
-    rows, latencies = [], []
+    rows: list[list[str]] = []
+    latencies: list[list[str]] = []
     with tempfile.TemporaryDirectory() as folder:
         for name in names:
             if name == "latency":

@@ -17,7 +17,7 @@ from .common import (BENCHMARKS, CPU, PEERS, Array, Columns, Result, least_cpu_s
                      small, tolerances)
 from .stiff_problems import Problem
 
-FLOORS = (10, 1, 0.1, 0.001)  # Absolute tolerances to try, over the relative one times the states' sizes.
+FLOORS = (10, 1, 0.1, 0.01, 0.001, 1e-5)  # Absolute tolerances, over the relative one times a state's size.
 FINALISTS = 3
 SET_UP_SECONDS = 1e-3  # More than a call costs besides its machines.
 
@@ -47,8 +47,13 @@ class Settings:
                 + f", order ≤ {self.order}" * (self.order < 5) + ", LAPACK" * self.lapack)
 
 
+def source(name: str) -> str:
+    return (BENCHMARKS / "native" / name).read_text(encoding="utf-8")
+
+
 def store(file: Path, value: object) -> None:
     """An interrupted run leaves no half-written cache."""
+    file.parent.mkdir(exist_ok=True)
     part = file.with_suffix(".part")
     part.write_text(json.dumps(value))
     part.replace(file)
@@ -68,8 +73,6 @@ class Cvode:
         self._sizes = np.ones(len(states)) * problem.sizes
         self._measured = [states.index(re.sub(r"at\(end, (\w+)\)", r"\1", measure["is"]))
                           for measure in model["measures"].values()]
-        self._cache = PEERS / "cvode" / f"{problem.name}-{self._identity()}"
-        self._cache.mkdir(parents=True, exist_ok=True)
         self._reference = self._cached_reference()
 
     def error_of(self, values: Array) -> float:
@@ -81,7 +84,9 @@ class Cvode:
         return min(map(self._measure, self.finalists()), key=lambda result: result.microseconds)
 
     def finalists(self) -> list[Settings]:
-        file = self._cache / f"settings-{CPU}.json"
+        problem = self._problem
+        file = self._cache("settings", source("cvode_stiff.cpp"), source("CMakeLists.txt"), CPU, FLOORS,
+                           package_version("sundials"), problem.target, problem.each_value, problem.orders)
         if not file.exists():
             store(file, [asdict(settings) for settings in self._search()[:FINALISTS]])
         return [Settings(**settings) for settings in json.loads(file.read_text())]
@@ -96,15 +101,13 @@ class Cvode:
                                   absolute.ctypes.data, ends.ctypes.data))
         return ends[:, self._measured]
 
-    def _identity(self) -> str:
-        problem = self._problem
-        sources = [(BENCHMARKS / "native" / name).read_text(encoding="utf-8")
-                   for name in ("stiff_problems.hpp", "cvode_stiff.cpp", "CMakeLists.txt")]
-        rounded = [f"{value:.12e}" for value in self._machines.ravel()]  # Draws differ by an ulp among CPUs.
-        parts = (sources, package_version("sundials"), rounded, self._shared.tolist(), self._duration,
-                 self._measured, self._sizes.tolist(), problem.target, problem.each_value, problem.orders,
-                 FLOORS, problem.reference_tolerance)
-        return hashlib.sha256(ascii(parts).encode()).hexdigest()[:16]
+    def _cache(self, kind: str, *depends_on: object) -> Path:
+        """Everything that is kept also depends on the problem and its machines."""
+        rounded = [f"{value:.9e}" for value in self._machines.ravel()]  # CPUs may draw an ulp apart.
+        parts = (source("stiff_problems.hpp"), rounded, self._shared.tolist(), self._duration, self._measured,
+                 self._sizes.tolist(), depends_on)
+        digest = hashlib.sha256(ascii(parts).encode()).hexdigest()[:16]
+        return PEERS / "cvode" / f"{self._problem.name}-{kind}-{digest}.json"
 
     def _difference(self, values: Array, reference: Array) -> float:
         exact = reference[:len(values)]
@@ -124,12 +127,12 @@ class Cvode:
 
         self._functions.start(job, state_at)
         ends = scipy.integrate.odeint(rates, state.copy(), [0, self._duration], rtol=tolerance,
-                                      atol=tolerance * self._sizes, mxstep=10 ** 7)[-1]
+                                      atol=tolerance * np.minimum(self._sizes, 1), mxstep=10 ** 7)[-1]
         return ends[self._measured]
 
     def _cached_reference(self) -> Array:
         """It must agree with a run ten times looser, to a tenth of the target."""
-        file = self._cache / "reference.json"
+        file = self._cache("reference", self._problem.reference_tolerance)
         if not file.exists():
             say("  LSODA makes the reference")
             tight = self._problem.reference_tolerance

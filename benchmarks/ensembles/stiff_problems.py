@@ -38,8 +38,9 @@ PROBLEMS = {problem.name: problem for problem in (
             reference_tolerance=1e-11),
     Problem("van_der_pol", "van_der_pol", 1e-6, 256),
     Problem("ring_modulator", "ring_modulator", 1e-4, 8, sizes=[1] * 7 + [1e-6] * 2 + [1e-3] * 6),
-    Problem("beam", "beam", 1e-4, 8, lead=5, orders=(2, 3, 4, 5), reference_tolerance=1e-11,
-            text=generated.beam),
+    # CVODE does best if it overlooks the ringing in the speeds. At orders 3 and 4 it is unstable.
+    Problem("beam", "beam", 1e-4, 8, sizes=[1] * 40 + [1e3] * 40, lead=5, orders=(2, 5),
+            reference_tolerance=1e-11, text=generated.beam),
     Problem("enclosure", "enclosure", 1e-6, 32, lead=5, text=generated.enclosure,
             constants=generated.enclosure_constants),
 )}

@@ -78,6 +78,7 @@ void solve(const Job& job) {
   CVodeSetLinearSolver(cvode, solver, matrix);
   CVodeSetJacFn(cvode, jacobian<Problem>());
   CVodeSetMaxNumSteps(cvode, most_steps);
+  CVodeSetMaxHnilWarns(cvode, -1);  // These would go to standard output, among the tables.
 
   for (std::size_t i = 0; i < job.count; ++i) {
     problem = Problem(job.machines + i * Problem::drawn, job.shared);
