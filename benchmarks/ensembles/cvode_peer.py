@@ -18,6 +18,7 @@ from .common import (BENCHMARKS, CPU, PEERS, Array, Columns, Result, least_cpu_s
 from .stiff_problems import Problem
 
 FLOORS = (10, 1, 0.1, 0.01, 0.001, 1e-5)  # Absolute tolerances, over the relative one times a state's size.
+DECADES = 8  # How far under the target a relative tolerance may go.
 FINALISTS = 3
 SET_UP_SECONDS = 1e-3  # More than a call costs besides its machines.
 
@@ -86,7 +87,8 @@ class Cvode:
     def finalists(self) -> list[Settings]:
         problem = self._problem
         file = self._cache("settings", source("cvode_stiff.cpp"), source("CMakeLists.txt"), CPU, FLOORS,
-                           package_version("sundials"), problem.target, problem.each_value, problem.orders)
+                           DECADES, package_version("sundials"), problem.target, problem.each_value,
+                           problem.orders)
         if not file.exists():
             store(file, [asdict(settings) for settings in self._search()[:FINALISTS]])
         return [Settings(**settings) for settings in json.loads(file.read_text())]
@@ -155,7 +157,7 @@ class Cvode:
         found: dict[Settings, float] = {}
         for order in self._problem.orders:
             for floor in FLOORS:
-                for relative in tolerances(target, decades_below=6):
+                for relative in tolerances(target, DECADES):
                     settings = Settings(relative, floor, order, lapack)
                     seconds, met = self._attempt(settings)
                     if met:
