@@ -5,7 +5,7 @@ import hashlib
 import json
 import re
 import time
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -81,8 +81,11 @@ class Cvode:
         return self._difference(values, self._reference)
 
     def best(self) -> Result:
-        """The search's finalists are timed again, in case it met a busy machine."""
-        return min(map(self._measure, self.finalists()), key=lambda result: result.microseconds)
+        """The search may have met a busy machine. So its finalists are timed again, and the first of them
+        also with the other linear solver."""
+        first, *others = self.finalists()
+        results = map(self._measure, [first, replace(first, lapack=not first.lapack), *others])
+        return min(results, key=lambda result: (result.error > self._problem.target, result.microseconds))
 
     def finalists(self) -> list[Settings]:
         problem = self._problem
