@@ -57,8 +57,8 @@ struct Trials {
 
   void try_faulty(std::size_t measure) {
     const std::uint64_t seed = next_seed++;
-    const std::optional<Fault> fault = six_sds_off(cell, measure, (seed + seed / 1000) % 2 == 0);
-    if (!fault || !shows_fault(cell, seed, *fault, measure)) return;
+    const std::optional<Fault> fault = six_sds_off(cell, seed, measure, (seed + seed / 1000) % 2 == 0);
+    if (!fault) return;
     const Verdict verdict = judged(seed, *fault)[measure].bench.value().comparison.verdict;
     measures.at(measure) += {.faulty = 1, .caught = verdict == Verdict::disagrees ? 1 : 0};
   }

@@ -216,13 +216,8 @@ std::vector<bench::Recording> logs_of(const Cell& cell, std::uint64_t seed, cons
   return logs;
 }
 
-bool shows_fault(const Cell& cell, std::uint64_t seed, const Fault& fault, std::size_t measure) {
-  return offsets_of(cell, seed, fault).at(measure) != 0;
-}
-
-std::optional<Fault> six_sds_off(const Cell& cell, std::size_t measure, bool upward) {
+std::optional<Fault> six_sds_off(const Cell& cell, std::uint64_t seed, std::size_t measure, bool upward) {
   constexpr int rigs_for_an_sd = 100;
-  constexpr int runs_for_a_mean = 12;
   double sum = 0;
   double squares = 0;
   double count = 0;
@@ -236,14 +231,8 @@ std::optional<Fault> six_sds_off(const Cell& cell, std::size_t measure, bool upw
   // A count that never varies is off if it differs at all.
   const double wanted = std::max(6 * std::sqrt((squares - sum * sum / count) / (count - 1)),
                                  measure + 1 == measure_names.size() ? 1.0 : 0.0);
-  Cell many = cell;
-  many.runs = 1;
-  const auto mean_offset = [&](const Fault& fault) {
-    double total = 0;
-    for (int rig = 0; rig < runs_for_a_mean; ++rig) total += offsets_of(many, rig, fault).at(measure);
-    return total / runs_for_a_mean;
-  };
-  const double usual = mean_offset({});
+  const double usual = offsets_of(cell, seed, {}).at(measure);
+  const auto shift = [&](const Fault& fault) { return std::abs(offsets_of(cell, seed, fault).at(measure) - usual); };
   for (const auto parameter : {&Fault::gain, &Fault::rate}) {
     for (const double direction : {upward ? 1.0 : -1.0, upward ? -1.0 : 1.0}) {
       const auto fault_of = [&](double size) {
@@ -255,9 +244,9 @@ std::optional<Fault> six_sds_off(const Cell& cell, std::size_t measure, bool upw
       double far = 0.5;
       for (int halving = 0; halving < 9; ++halving) {
         const double middle = (near + far) / 2;
-        (std::abs(mean_offset(fault_of(middle)) - usual) < wanted ? near : far) = middle;
+        (shift(fault_of(middle)) < wanted ? near : far) = middle;
       }
-      if (std::abs(mean_offset(fault_of(far)) - usual) >= wanted) return fault_of(far);
+      if (shift(fault_of(far)) >= wanted) return fault_of(far);
     }
   }
   return std::nullopt;

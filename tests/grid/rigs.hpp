@@ -46,11 +46,9 @@ struct Fault {
 /// The logs of one rig, which is drawn from the model's margins.
 std::vector<bench::Recording> logs_of(const Cell& cell, std::uint64_t seed, const Fault& fault = {});
 
-/// False if a rig's logs give exactly what the model predicts, as a count can although the rig has a fault.
-bool shows_fault(const Cell& cell, std::uint64_t seed, const Fault& fault, std::size_t measure);
-
-/// A fault that moves a measure's mean over the logs by six sds of its offset, in the given direction if that
-/// can be done. Nothing if no fault of up to 50 % does.
-std::optional<Fault> six_sds_off(const Cell& cell, std::size_t measure, bool upward);
+/// The least fault that moves the offset of this rig by six sds of the offsets of sound rigs, in the given
+/// direction if that can be done. Nothing if no fault of up to 50 % does. It is sized for the one rig, as a
+/// count or a minimum responds in some rigs and not in others.
+std::optional<Fault> six_sds_off(const Cell& cell, std::uint64_t seed, std::size_t measure, bool upward);
 
 }  // namespace uq::test

@@ -105,6 +105,14 @@ TEST_CASE("The spread's p-value is that of chi-squared") {
   CHECK(paired_with_misses(misses / 100, sensor_with(normals(11, 64, "copies"))).verdict == Verdict::agrees);
 }
 
+TEST_CASE("Runs that lie somewhat far apart do not excuse a mean that misses") {
+  // Two degrees of freedom pass 9.21 once in a hundred. With t(2), their scatter would excuse a mean of 5.3.
+  const Eigen::VectorXd misses = Eigen::Vector3d(-1, 0, 1) * std::sqrt(9.21 / 2);
+  const uq::stats::SensorErrors sensor = sensor_with(normals(3, 4000, "copies"));
+  CHECK(paired_with_misses(misses, sensor).verdict == Verdict::agrees);
+  CHECK(paired_with_misses(misses.array() + 3, sensor).verdict == Verdict::disagrees);
+}
+
 TEST_CASE("Misses that cancel on average disagree by their pattern, and single runs show how far") {
   const Eigen::ArrayXd x = Eigen::ArrayXd::LinSpaced(200, -1, 1);
   const Eigen::VectorXd noise = 0.05 * normals(200, 1, "bench");

@@ -6,6 +6,7 @@
 
 #include "fit/linear.hpp"
 #include "study/common/fittable.hpp"
+#include "study/calibrate/table_prior.hpp"
 
 namespace uq::study {
 namespace {
@@ -28,9 +29,7 @@ fit::Variable variable_for(const spec::Experiment& experiment, std::size_t index
   if (law.family == sampling::Family::normal)
     return {start, law.min, law.max, law.arguments[0], law.arguments[1]};
   if (law.family == sampling::Family::uniform && !correlated) return {start, law.min, law.max};
-  if (law.family == sampling::Family::samples) {
-    return {start, margin.lowest() >= 0 ? 0 : -fit::infinity, fit::infinity, margin.mean(), margin.sd()};
-  }
+  if (law.family == sampling::Family::samples) return table_prior(margin);
   if (law.family == sampling::Family::lognormal) {
     const double variance = std::log1p(std::pow(law.arguments[1] / law.arguments[0], 2));
     return {std::log(start),     std::log(std::max(law.min, 0.0)),
@@ -89,8 +88,12 @@ double prior_correlation_of(const sampling::Sampler& sampler, const std::string&
   const sampling::Distribution& b = sampler.variables()[j].distribution;
   if (a.table.empty() || a.table != b.table) return sampler.copula()(i, j);
   Eigen::MatrixXd columns(2, std::ssize(*a.values));
-  columns.row(0) = Eigen::Map<const Eigen::RowVectorXd>(a.values->data(), columns.cols());
-  columns.row(1) = Eigen::Map<const Eigen::RowVectorXd>(b.values->data(), columns.cols());
+  const auto scores = [](const sampling::Distribution& law) -> Eigen::RowVectorXd {
+    const sampling::Margin margin{law};
+    return Eigen::Map<const Eigen::RowVectorXd>(law.values->data(), std::ssize(*law.values))
+        .unaryExpr([&](double value) { return margin.to_normal(value); });
+  };
+  columns << scores(a), scores(b);
   return fit::correlation_of(fit::sample_covariance(columns))(0, 1);
 }
 
