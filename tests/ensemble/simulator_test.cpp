@@ -88,7 +88,7 @@ TEST_CASE("Each stepper converges at its order on a rate that depends on time") 
   const auto [stepper, step, order] = GENERATE(table<std::string, double, double>({{"euler", 0.002, 1},
                                                                                    {"rk4", 0.02, 4},
                                                                                    {"rosenbrock4", 0.02, 4},
-                                                                                   {"dop853", 0.125, 8},
+                                                                                   {"rodas5p", 0.0125, 5}, {"dop853", 0.125, 8},
                                                                                    {"verner8", 0.1, 8}}));
   const auto error = [&, name = stepper](double h) {
     const Simulator simulator(model_of(forced_decay), {.stepper = name, .step = h});

@@ -60,8 +60,7 @@ void Worker::set_shared(Lane lane) {
   lane[plan_.frame.tolerance] = job_.step_tolerance;
   lane[plan_.frame.step_limit] = job_.step_limit;
   lane[plan_.frame.first_share] = job_.splits_steps ? 0.5 : 1;
-  // Without assumed sizes, a state that leaves 0 takes many short steps that are no fault of the method.
-  lane[plan_.frame.patience] = round_.usual.assumes_sizes ? 12 : 2000;
+  lane[plan_.frame.unsized] = round_.usual.assumes_sizes ? 0 : 1;
   lane[plan_.frame.sample_times] = kernel::address(round_.sample_times);
   for (std::size_t i = 0; i < plan_.tracked.size(); ++i) {
     lane[plan_.tracked[i].assumed_size] =

@@ -80,11 +80,11 @@ std::pair<Expr, Expr> slow_factor(Expr x, Pace pace) {
   return {x.graph->constant(1), x};
 }
 
-Reassociate::Reassociate() {
+Reassociate::Reassociate(bool fuses) {
   // The slow factors that the first gathers are work for the second.
   for (const Rules rules : {Rules{Pace::continuous}, Rules{Pace::tick}}) {
     passes_.emplace_back(std::bind_front(&Rules::gather_factors, rules));
-    passes_.emplace_back(std::bind_front(&Rules::fuse_products, rules));
+    if (fuses) passes_.emplace_back(std::bind_front(&Rules::fuse_products, rules));
   }
 }
 

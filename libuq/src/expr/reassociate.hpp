@@ -11,7 +11,8 @@ std::pair<Expr, Expr> slow_factor(Expr x, Pace pace);
 /// by them becomes multiplying, and products fuse with sums. Results move by a few ulp.
 class Reassociate {
  public:
-  Reassociate();
+  /// Without `fuses`, a product that several sums share rounds alike in all of them.
+  explicit Reassociate(bool fuses = true);
   Expr operator()(Expr x);
 
  private:

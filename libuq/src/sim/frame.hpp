@@ -71,7 +71,8 @@ struct Frame {
   Expr step_limit = given();
   Expr depth = given();        // States are weighed by their own sizes down to this share of their largest.
   Expr first_share = given();  // Of the time to the next stop, the most that the step from the last may take.
-  Expr patience = given();     // Steps to spend before finding a method too slow.
+  // 1 without assumed sizes. A state that leaves 0 then takes many short steps that are no fault of the method.
+  Expr unsized = given();
   Expr stay_until = given();   // Tries before which it asks for no other method.
   Expr tries_before = given();  // By other methods.
   Expr least_step = given();    // At which a stiff method is worth its cost.

@@ -146,7 +146,9 @@ class Plan {
   std::vector<Expr> slope_marks_;  // Stand for the rates in `slope_`.
   std::vector<Expr> steady_;       // Any rates that do not change within a step.
   mutable expr::Derivative slope_;
-  mutable expr::Reassociate reassociate_;
+  // A long stiff step magnifies any rounding that breaks a conservation law. In a very large model the
+  // cost of compiling counts for more.
+  mutable expr::Reassociate reassociate_{!is_stiff(settings.method) || graph.size() > 10000};
 };
 
 }  // namespace uq::sim

@@ -192,7 +192,7 @@ Step rosenbrock_step(Method method, const VectorField& field) {
   step.gains = stages.gains();
   // A state that is pulled back quickly keeps little of the rounding in its rate, and passes it on to others.
   const double roundings = TUNE("RND", 4);
- step.safety = TUNE("SAFE", 0.8); step.has_erratic_estimate = TUNE("ERR", 0);
+ step.safety = TUNE("SAFE", 0.65); step.has_erratic_estimate = TUNE("ERR", 0);
   step.noise = times_each(stages.solve(expr::Magnitude()(field.rates)), roundings * expr::epsilon * stages.per_h());
   for (const RosenbrockTableau::Stage& stage : tableau.stages) stages.add(stage);
   // That is a bound, and rounding often cancels. Where it does, the last stage is far smaller than the one before.

@@ -1,0 +1,119 @@
+// States that fall by many decades keep their digits where those matter, and cost nothing where they do not.
+
+#include <fmt/format.h>
+
+#include <cmath>
+#include <numbers>
+
+#include "ensemble/models.hpp"
+#include "support/catch.hpp"
+
+namespace uq::ensemble {
+namespace {
+
+constexpr double ten_tolerances = 1e-5;
+
+/// The nominal machine has k = 0.01, at which nothing falls far, so each run must find out for itself.
+Outputs run_with(const std::string& model, const std::vector<double>& ks, double duration,
+                 const std::string& stepper = "auto") {
+  return Simulator(test::model_of("parameters.k = 0.01\n" + model), {.inputs = {"k"}, .stepper = stepper})
+      .run(test::column(ks), {.duration = duration});
+}
+
+void check_each(const std::string& model, double duration, double (*exact)(double k)) {
+  const std::string stepper = GENERATE("auto", "rodas5p");
+  const std::vector<double> ks{0.05, 0.3, 0.7, 1.5, 4, 11, 30};
+  const Outputs outputs = run_with(model, ks, duration, stepper);
+  for (Eigen::Index i = 0; i < std::ssize(ks); ++i) {
+    CAPTURE(stepper, ks[i]);
+    CHECK(outputs.measures(i, 0) / exact(ks[i]) == Approx(1).epsilon(ten_tolerances));
+  }
+}
+
+TEST_CASE("A state that falls and grows back reaches what only another state shows") {
+  check_each(R"toml(
+states.x = { start = 1, rate = "if(t < 10, -k, k) * x" }
+states.dose = { rate = "k * x" }
+measures.total.is = "at(end, dose)"
+)toml",
+             20, [](double k) { return -2 * std::expm1(-10 * k); });
+}
+
+TEST_CASE("A ringing state that turns slowly unstable is not damped by long steps") {
+  check_each(R"toml(
+signals.growth = "k * (t - 10) / 5"
+states.x = { start = 1, rate = "growth * x - 40 * y" }
+states.y = { rate = "40 * x + growth * y" }
+states.felt = { rate = "if(t > 10, growth * hypot(x, y), 0)" }
+measures.total.is = "at(end, felt)"
+)toml",
+             20, [](double k) { return -std::expm1(-10 * k); });
+}
+
+TEST_CASE("A fallen state keeps its digits for a reading, a minimum, a late span, a mark and a ratio") {
+  const std::string decay = R"(states.x = { start = 1, rate = "-k * x" })"
+                            "\nmarks.late.when = 't >= 9'\n";
+  SECTION("reading") {
+    check_each(decay + "measures.m.is = 'at(end, x)'", 10, [](double k) { return std::exp(-10 * k); });
+  }
+  SECTION("minimum") {
+    check_each(decay + "measures.m.is = 'minimum(start, end, x)'", 10, [](double k) { return std::exp(-10 * k); });
+  }
+  SECTION("late span") {
+    check_each(decay + "measures.m.is = 'integral(late, end, x)'", 10,
+               [](double k) { return (std::exp(-9 * k) - std::exp(-10 * k)) / k; });
+  }
+  SECTION("mark") {
+    check_each(decay + "marks.gone.when = 'x < exp(-8 * k)'\nmeasures.m.is = 'at(gone, t)'", 10, [](double) { return 8.0; });
+  }
+  SECTION("ratio in a rate") {
+    check_each(decay + "states.y = { start = 1, rate = '-k * (y + x / 9)' }\nstates.z.rate = 'y / x'\n"
+                       "measures.m.is = 'at(end, z)'",
+               10, [](double k) { return 10 - 50 * k / 9; });
+  }
+}
+
+TEST_CASE("A seed that is sown late in a state at rest grows on time") {
+  check_each(R"toml(
+states.x = { rate = "k * x * (1 - x)" }
+events = [{ when = "t >= 1", set = ["x = 1 / (1 + exp(9 * k))"] }]
+measures.final.is = "at(end, x)"
+)toml",
+             10, [](double) { return 0.5; });
+}
+
+TEST_CASE("A state that dies away unread, or is driven back, takes no more steps for dying further") {
+  const std::string model = GENERATE(as<std::string>(),
+                                     R"toml(
+states.x = { start = 1, rate = "v" }
+states.v = { rate = "-k * (v + k * sin(x))" }
+measures.peak.is = "maximum(start, end, v)"
+measures.area.is = "integral(start, end, abs(x))"
+)toml",
+                                     R"toml(
+states.gut = { start = 1, rate = "-k * gut" }
+states.level = { rate = "k * gut - level / (1 + level)" }
+events = [{ every = 4, set = ["gut = gut + 1"] }]
+measures.final.is = "at(end, level + gut)"
+)toml");
+  // Following either all the way down takes over 5,000 steps.
+  CAPTURE(model);
+  CHECK(run_with(model, {1e4}, 10).effort.steps < 2500);
+}
+
+TEST_CASE("A speed that is read after it has sunk into rounding costs few steps") {
+  const double k = GENERATE(10.0, 1e6);
+  const Outputs outputs = run_with(R"toml(
+states.x = { rate = "w" }
+states.w = { rate = "5 * i - w" }
+states.i = { rate = "k * (2 * (1.3 - x) - i - 0.5 * w)" }
+states.filtered = { rate = "3 * (w - filtered)" }
+measures.speed.is = "at(end, filtered)"
+)toml",
+                                   {k}, 200);
+  CHECK(std::abs(outputs.measures(0, 0)) < 1e-14);
+  CHECK(outputs.effort.steps < 3000);
+}
+
+}  // namespace
+}  // namespace uq::ensemble
