@@ -210,7 +210,7 @@ TEST_CASE("The self-check tightens until the results hold, and says when they ca
       "* y - 2.67 * z\" }",
       100);
   CHECK_FALSE(chaos.met);
-  CHECK(chaos.tightenings == 2);
+  CHECK(chaos.cause == Inaccuracy::sensitive);
 }
 
 TEST_CASE("A failed run names its cause, its time and its expression") {

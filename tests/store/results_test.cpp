@@ -35,6 +35,10 @@ TEST_CASE("Rows are stored in order, whatever the size of their blocks") {
                           {"run", "", 18446744073709551615U, {{"my model.toml", "abc"}}});
   const auto table = file.add_table({"setups", "coast"}, {{"mass", "kg"}}, {{"y", ""}});
   file.repeat_table(table, {});
+  if (GENERATE(false, true)) {
+    file.append(table, {numbers.col(1), numbers.col(0), machines, status});
+    file.rewind(table);
+  }
   for (std::size_t first = 0; first < rows; first += 3000) {
     const std::size_t count = std::min<std::size_t>(3000, rows - first);
     file.append(table, {numbers.block(first, 0, count, 1), numbers.block(first, 1, count, 1),

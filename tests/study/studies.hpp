@@ -23,6 +23,7 @@ struct SavedRows : results::RowSink {
       for (const double value : block.measures.row(row)) values.push_back(value);
     }
   }
+  void rewind() override { values.clear(); }
   /// Whether these rows open `other`, bit for bit.
   [[nodiscard]] bool opens(const SavedRows& other) const {
     return !values.empty() && values.size() <= other.values.size() &&

@@ -37,6 +37,11 @@ class RowsInMemory : public results::RowSink {
     setup.status.insert(setup.status.end(), block.status.begin(), block.status.end());
   }
 
+  void rewind() override {
+    setups.back().machines.clear();
+    setups.back().status.clear();
+  }
+
   [[nodiscard]] bool is_chosen(const SetupResult& setup) const {
     return setup.variant.empty() && setup.setup == chosen_;
   }

@@ -6,6 +6,8 @@
 #include "ensemble/backend.hpp"
 #include "ensemble/backends/methods.hpp"
 #include "ensemble/cluster/spread.hpp"
+#include "ensemble/self_check.hpp"
+#include "model/linearity.hpp"
 #include "model/lower.hpp"
 #include "sim/dynamics.hpp"
 
@@ -15,7 +17,8 @@ namespace {
 Checked describe(const model::System& system) {
   Checked checked{.has_units = system.has_units,
                   .has_noise = !system.noise_keys.empty(),
-                  .may_be_steep = may_be_steep(system)};
+                  .may_be_steep = may_be_steep(system),
+                  .is_linear = model::is_linear(system)};
   // A condition is 1 or 0, but where it is absent.
   expr::Fold<bool> is_yes_or_no([](expr::Expr node, const expr::Fold<bool>::Args& args) {
     if (node.op() == expr::Op::select) return args[1] && args[2];
@@ -31,40 +34,6 @@ Checked describe(const model::System& system) {
   for (const model::Value& probe : system.probes)
     checked.probes.push_back(probe.dimension.value_or(units::Dimension{}));
   return checked;
-}
-
-/// Fills in each measure's differences, and gives the relative difference that nine runs in ten stay within.
-double compare_runs(const Backend::Refinement& runs, Accuracy& accuracy) {
-  const Eigen::MatrixXd& usual = runs.usual.measures;
-  const Eigen::MatrixXd& tight = runs.better.measures;
-  std::vector<double> by_run(usual.rows());
-  for (std::size_t probe = 0; probe < runs.usual.samples.size(); ++probe) {
-    const Eigen::MatrixXd& better = runs.better.samples[probe];
-    for (Eigen::Index run = 0; run < usual.rows() && better.rows() > 0; ++run) {
-      const auto largest = [](const auto& values) {
-        return values.cwiseAbs().template maxCoeff<Eigen::PropagateNumbers>();
-      };
-      by_run[run] = std::fmax(by_run[run], largest(runs.usual.samples[probe].col(run) - better.col(run)) /
-                                               largest(better.col(run)));
-    }
-  }
-  for (Eigen::Index measure = 0; measure < usual.cols(); ++measure) {
-    std::vector<double> differences;
-    for (Eigen::Index run = 0; run < usual.rows(); ++run) {
-      if (std::isnan(usual(run, measure)) != std::isnan(tight(run, measure))) by_run[run] = expr::infinity;
-      const double difference = std::abs(usual(run, measure) - tight(run, measure));
-      if (std::isnan(difference)) continue;
-      differences.push_back(difference);
-      const double scale =
-          std::fmax(runs.scales.size() > 0 ? runs.scales(run, measure) : 0, std::abs(tight(run, measure)));
-      if (difference > 0) by_run[run] = std::max(by_run[run], difference / scale);
-    }
-    std::ranges::sort(differences);
-    accuracy.median[measure] = differences.empty() ? 0 : differences[differences.size() / 2];
-    accuracy.worst[measure] = differences.empty() ? 0 : differences.back();
-  }
-  std::ranges::sort(by_run);
-  return by_run[(9 * by_run.size() - 1) / 10];
 }
 
 }  // namespace
@@ -115,23 +84,10 @@ Outputs Simulator::run(const Rows& rows, const RunOptions& options) const {
 }
 
 Accuracy Simulator::check_accuracy(const Rows& rows, const RunOptions& options) const {
-  constexpr double deepest_tightening = 0.01;
-  const Eigen::VectorXd none = Eigen::VectorXd::Zero(std::ssize(model_.measures));
-  Accuracy accuracy{options.tolerance, 0, true, none, none};
-  if (rows.values.rows() == 0 || (none.size() == 0 && options.sample_times.empty())) return accuracy;
-
-  RunOptions trial = options;
-  trial.mark_probes = trial.profile = false;
-  for (;; ++accuracy.tightenings) {
-    trial.tolerance = accuracy.tolerance;
-    const std::optional<Backend::Refinement> runs = backend_->refine(rows, trial);
-    if (!runs) return accuracy;
-    accuracy.reached = compare_runs(*runs, accuracy);
-    const double excess = accuracy.reached / options.tolerance;
-    accuracy.met = excess <= 1;
-    if (accuracy.met || accuracy.tightenings >= runs->most_tightenings) return accuracy;
-    accuracy.tolerance *= std::max(0.5 / excess, deepest_tightening);  // Aims at half the error allowed.
-  }
+  const auto all_alike = [&](const Rows& some, const Repeater::Work& work) {
+    work(row_range(0, some.values.rows()), options);
+  };
+  return check_sample({this, all_alike}, rows, options.tolerance, options.tolerance);
 }
 
 std::vector<Moment> Simulator::trace(const Rows& rows, const RunOptions& options, Outputs& outputs) const {

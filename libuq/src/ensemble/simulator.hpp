@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "base/inaccuracy.hpp"
 #include "ensemble/replay.hpp"
 #include "ensemble/rows.hpp"
 #include "spec/model.hpp"
@@ -37,14 +38,33 @@ struct RunOptions {
   bool reconstruct = false;  // Join the samples of a function by parabolas, to see what lines cost.
 };
 
+/// What the self-check found in the notable rows of a study.
+struct RareAccuracy {
+  std::size_t repeated = 0;
+  std::size_t grazed = 0;        // Those that differ from their repeats only by lying next to a jump.
+  std::size_t missed = 0;        // Those far off otherwise, though ordinary machines are accurate.
+  double reached = 0;            // The largest relative difference among those,
+  std::uint64_t worst_row = 0;   // and the number of its row.
+  Eigen::ArrayX<bool> measures;  // For each measure: some of them miss in it.
+
+  [[nodiscard]] bool miss_from(Eigen::Index measure) const {
+    return missed > 0 && measures.tail(measures.size() - measure).any();
+  }
+};
+
 /// The outcome of the tolerance self-check.
 struct Accuracy {
   double tolerance = 0;  // What to run with: the tolerance asked for, tightened if that was needed.
   int tightenings = 0;
-  bool met = false;        // Whether 90 % of the checked runs agree with their repeats.
+  bool met = false;        // Whether 90 % of the sampled runs agree with their repeats.
   Eigen::VectorXd median;  // Difference from the tighter repeat, for each measure.
-  Eigen::VectorXd worst;
-  double reached = 0;  // The relative difference that those 90 % stay within.
+  Eigen::VectorXd worst;   // Over the notable rows too.
+  double reached = 0;      // The relative difference that those 90 % stay within.
+  RareAccuracy rare;
+  int reruns = 0;  // How often the study was made again for the sake of notable rows.
+  Inaccuracy cause = Inaccuracy::none;
+
+  [[nodiscard]] bool met_by_all() const { return met && rare.missed == 0; }
 };
 
 /// Machines that the self-check wants: always the first so many, whatever the size of the ensemble.
@@ -57,6 +77,7 @@ struct Checked {
   bool has_units = false;
   bool has_noise = false;
   bool may_be_steep = false;  // A rate or an integrand is more than sums, products, sines and cosines.
+  bool is_linear = false;
   std::vector<units::Dimension> measures;
   std::vector<units::Dimension> probes;
   std::vector<bool> yes_or_no;  // For each measure: it is a condition.
@@ -86,6 +107,9 @@ class Simulator {
   Simulator(const spec::Model& model, const Request& request);
 
   [[nodiscard]] const Checked& checked() const { return checked_; }
+  [[nodiscard]] const spec::Model& model() const { return model_; }
+  [[nodiscard]] const Request& request() const { return request_; }
+  [[nodiscard]] const Backend& backend() const { return *backend_; }
 
   [[nodiscard]] Outputs run(const Rows& rows, const RunOptions& options) const;
 

@@ -43,6 +43,8 @@ class RowSink {
   virtual void begin(const RowTable& table) = 0;
   /// Rows go by grid point, then machine, then run.
   virtual void write(const RowBlock& block) = 0;
+  /// Drops the rows of the present table, which are about to come again.
+  virtual void rewind() = 0;
 };
 
 /// Keeps finished work, so that an interrupted study can carry on.

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "base/inaccuracy.hpp"
 #include "results/calibration.hpp"
 #include "results/estimates.hpp"
 #include "results/provenance.hpp"
@@ -65,8 +66,8 @@ struct Measure {
   /// If it takes only a few whole values, as counts and conditions do: machines by their first run,
   /// ascending.
   std::vector<Level> levels;
-  double numerical_error = undefined;  // The median difference from a repeat a hundred times tighter.
-  double worst_numerical_error = undefined;
+  double numerical_error = undefined;        // The median difference from a repeat a hundred times tighter.
+  double worst_numerical_error = undefined;  // The largest, in the extreme runs too.
 
   std::optional<BenchSide> bench;  // Nothing if it is for the model alone.
 };
@@ -112,6 +113,17 @@ struct Sweep {
   static constexpr std::size_t most_summaries = 200'000;
 };
 
+/// The runs that the self-check repeated after the ensemble, because its tails rest on them.
+struct RareRuns {
+  std::size_t repeated = 0;
+  std::size_t grazed = 0;        // Those that differ only by lying next to a jump.
+  std::size_t missed = 0;        // Those far off otherwise, though ordinary machines are accurate.
+  bool in_requirements = false;  // They miss in something that a requirement reads.
+  std::uint64_t machine = 0;     // The worst of them.
+  std::uint32_t run = 0;
+  std::size_t point = 0;
+};
+
 /// What the self-check found.
 struct Numerics {
   double asked = 0;  // The tolerance asked for.
@@ -124,7 +136,10 @@ struct Numerics {
   /// run.
   double step_error = undefined;
   bool too_coarse = false;
-  std::string function_fault;  // If a function is the model: why it would miss the tolerance.
+  bool is_function = false;  // A function is the model.
+  Inaccuracy cause = Inaccuracy::none;
+  int reruns = 0;  // How often the ensemble was run again, with tighter steps, for its rare machines.
+  RareRuns rare;
 };
 
 /// A variant's measure minus the base's, run by run.

@@ -44,6 +44,11 @@ class GrowingColumn {
     }
   }
 
+  void rewind() {
+    waiting_.clear();
+    written_ = 0;
+  }
+
   /// Makes the dataset, if the rows so far have not.
   void finish(Hdf5Output& output) {
     if (data_) {
@@ -182,6 +187,10 @@ void ResultsFile::append(Table table, const RowBlock& block) try {
   column[1].append(open_->output, block.status.data(), rows);
 } catch (const H5::Exception& error) {
   Hdf5Output::fail(open_->shown, error);
+}
+
+void ResultsFile::rewind(Table table) {
+  for (GrowingColumn& column : open_->tables.at(table).columns) column.rewind();
 }
 
 void ResultsFile::add_array(const GroupPath& path, const Eigen::Ref<const Eigen::MatrixXd>& values,

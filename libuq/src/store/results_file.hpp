@@ -36,6 +36,9 @@ class ResultsFile {
   /// Blocks may be of any size.
   void append(Table table, const RowBlock& block);
 
+  /// The rows that follow overwrite the table from its start. They must be at least as many as it has.
+  void rewind(Table table);
+
   /// Any other numbers, such as {"posterior", "alpha"}. One column is stored as a vector.
   void add_array(const std::vector<std::string>& path, const Eigen::Ref<const Eigen::MatrixXd>& values,
                  const std::string& unit = {});

@@ -26,6 +26,7 @@ class StoredRows : public results::RowSink {
 
   void begin(const results::RowTable& table) override;
   void write(const results::RowBlock& block) override { file_.append(table_, block); }
+  void rewind() override { file_.rewind(table_); }
 
  private:
   ResultsFile& file_;

@@ -29,7 +29,7 @@ const DoubtWords& words_for(results::Doubt doubt) {
       {"step", "the error of the fixed step",
        "The verdict is another with accurate steps. Shorten `step`, or leave the stepper to uq."},
       {"tolerance", "numerical error",
-       "Numerical error could change the verdict, as the results do not reach the tolerance."},
+       "Numerical error could change the verdict, as some runs do not reach the tolerance."},
   }};
   return words.at(static_cast<std::size_t>(doubt));
 }

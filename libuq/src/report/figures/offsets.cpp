@@ -122,7 +122,7 @@ Figure differences_figure(const Cases& all) {
           "and its 95 % confidence interval; the thin line holds 95 % of the runs."};
   std::vector<std::string> unchanged;
   for (const results::Measure& measure : all[0].setup->measures) {
-    const double noise = std::fmax(1e-9 * std::abs(measure.model.median), 10 * measure.worst_numerical_error);
+    const double noise = std::fmax(1e-9 * std::abs(measure.model.median), 30 * measure.numerical_error);
     bool changed = false;
     Chart chart{.title = measure.name,
                 .x = axis_of("", relative(measure.display)),

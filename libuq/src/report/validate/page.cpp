@@ -210,8 +210,7 @@ class ValidationPage {
   [[nodiscard]] Facts facts() const {
     const results::Numerics& numerics = validation_.setups.front().numerics;
     const std::string machines = grouped(validation_.machines) + ", " + validation_.sampling + " sampling";
-    if (!numerics.function_fault.empty())
-      return {{"Machines", machines}, {"Model", "A function of the caller's"}};
+    if (numerics.is_function) return {{"Machines", machines}, {"Model", "A function of the caller's"}};
     return {{"Machines", machines},
             {"Stepper", numerics.step > 0
                             ? fmt::format("{}, with a fixed step of {}", numerics.stepper, numerics.step)

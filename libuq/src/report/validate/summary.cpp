@@ -100,7 +100,13 @@ Json numerics_json(const results::Numerics& numerics) {
   Json json{{"tolerance", numerics.asked},
             {"tolerance_used", numerics.used},
             {"met", numerics.met},
-            {"stepper", numerics.stepper}};
+            {"stepper", numerics.stepper},
+            {"reruns", numerics.reruns}};
+  if (!numerics.met) json["cause"] = words_for(numerics.cause).name;
+  const results::RareRuns& rare = numerics.rare;
+  json["rare"] = {{"repeated", rare.repeated}, {"grazed", rare.grazed}, {"missed", rare.missed}};
+  if (rare.missed > 0)
+    json["rare"]["worst"] = {{"machine", rare.machine}, {"run", rare.run}, {"point", rare.point}};
   if (numerics.step == 0) return json;
   json["step"] = numerics.step;
   json["step_error"] = numerics.step_error;

@@ -62,6 +62,18 @@ void add_variant_requirements(std::vector<Finding>& found, const results::Valida
   }
 }
 
+/// After a rerun, `uq trace` must be told the tolerance, which the first machines alone would not lead it to.
+std::string trace_of(const results::Validation& validation, const ScopedSetup& scoped, std::uint64_t machine,
+                     std::uint32_t run, std::size_t point) {
+  results::Provenance study = validation.provenance;
+  if (const results::Numerics& numerics = scoped.setup->numerics; numerics.reruns > 0) {
+    const auto stated = std::ranges::find(study.overrides, "--tolerance");
+    if (stated != study.overrides.end()) study.overrides.erase(stated, stated + 2);
+    study.overrides.insert(study.overrides.end(), {"--tolerance", fmt::format("{}", numerics.used)});
+  }
+  return code(trace_command(study, {scoped.scope.variant, scoped.setup->name, machine, run, point}));
+}
+
 Finding failure_sentence(const results::Validation& validation, const ScopedSetup& scoped) {
   const results::Failures& failures = scoped.setup->failures;
   const std::vector<std::string> causes = worded(failures.causes, [](const auto& cause) {
@@ -69,16 +81,14 @@ Finding failure_sentence(const results::Validation& validation, const ScopedSetu
   });
   std::string text =
       fmt::format("the {} failed on **{} of {}**: {}.",
-                  scoped.setup->numerics.function_fault.empty() ? "solver" : "model's function",
-                  grouped(failures.runs), counted(scoped.setup->rows, "run"), listed(causes, short_list));
+                  scoped.setup->numerics.is_function ? "model's function" : "solver", grouped(failures.runs),
+                  counted(scoped.setup->rows, "run"), listed(causes, short_list));
   if (const auto& example = failures.example) {
     text += fmt::format(" Machine {} {} at t = {}", example->machine, describe(example->status),
                         significant(example->time, 6));
     if (!example->culprit.empty()) text += ", in " + code(example->culprit);
     if (example->where.line > 0) text += fmt::format(" ({}:{})", example->where.file, example->where.line);
-    text += ". To see it: " +
-            code(trace_command(validation.provenance, {scoped.scope.variant, scoped.setup->name,
-                                                       example->machine, example->run, example->point}));
+    text += ". To see it: " + trace_of(validation, scoped, example->machine, example->run, example->point);
   }
   return scoped.say({text, Tone::bad, FindingCode::failed_runs});
 }
@@ -100,24 +110,30 @@ std::string step_sentence(const results::Validation& validation, const results::
   return text + ".";
 }
 
-std::string accuracy_sentence(const results::Setup& setup) {
-  std::string text =
-      fmt::format("results do not reach the tolerance of {}", significant(setup.numerics.asked));
-  const std::string& fault = setup.numerics.function_fault;
-  if (!fault.empty()) {
-    text += ", as " + fault;
-  } else if (setup.numerics.step == 0) {
-    text += ", even with tighter steps, as happens in chaos or at a graze";
-  }
+std::string accuracy_sentence(const results::Validation& validation, const ScopedSetup& scoped) {
+  const results::Setup& setup = *scoped.setup;
+  const results::Numerics& numerics = setup.numerics;
+  const results::RareRuns& rare = numerics.rare;
+  std::string text = fmt::format("{} do not reach the tolerance of {}",
+                                 rare.missed > 0 ? "a few machines" : "results", significant(numerics.asked));
+  if (numerics.cause != Inaccuracy::none) text += fmt::format(", as {}", words_for(numerics.cause).reason);
   const auto relative = [](const results::Measure& measure) {
     const double ratio =
         measure.worst_numerical_error / std::max(std::abs(measure.model.low), std::abs(measure.model.high));
     return std::isnan(ratio) ? 0 : ratio;
   };
   const auto worst = std::ranges::max_element(setup.measures, {}, relative);
-  if (worst == setup.measures.end() || relative(*worst) == 0) return text + ".";
-  return text + fmt::format(": {} {} by up to {}.", fault.empty() ? "a tighter repeat moves" : "that moves",
-                            code(worst->name), spoken(worst->worst_numerical_error, 0, worst->display));
+  if (worst != setup.measures.end() && relative(*worst) > 0) {
+    text += fmt::format(": {} {} by up to {}", numerics.is_function ? "that moves" : "a tighter repeat moves",
+                        code(worst->name), spoken(worst->worst_numerical_error, 0, worst->display));
+  }
+  if (rare.missed == 0) return text + ".";
+  return text +
+         fmt::format(
+             ". Ordinary machines are accurate; these are {} of the {} repeated from the tails. To see "
+             "the worst: {}",
+             grouped(rare.missed), counted(rare.repeated, "run"),
+             trace_of(validation, scoped, rare.machine, rare.run, rare.point));
 }
 
 Finding sweep_sentence(const results::Setup& setup, std::size_t index) {
@@ -230,10 +246,11 @@ void add_caveats(std::vector<Finding>& found, const results::Validation& validat
   for (const ScopedSetup& scoped : scoped_setups(validation)) {
     const results::Setup& setup = *scoped.setup;
     if (setup.failures.runs > 0) found.push_back(failure_sentence(validation, scoped));
-    if (setup.numerics.too_coarse || (!setup.numerics.met && !std::isnan(setup.numerics.step_error))) {
+    const bool most_miss = !setup.numerics.met && setup.numerics.rare.missed == 0;
+    if (setup.numerics.too_coarse || (most_miss && !std::isnan(setup.numerics.step_error))) {
       found.push_back(scoped.say(caveat(FindingCode::inaccurate, step_sentence(validation, setup.numerics))));
     } else if (!setup.numerics.met && setup.failures.runs < setup.rows) {
-      found.push_back(scoped.say(caveat(FindingCode::inaccurate, accuracy_sentence(setup))));
+      found.push_back(scoped.say(caveat(FindingCode::inaccurate, accuracy_sentence(validation, scoped))));
     }
   }
   for (const std::string& warning : validation.warnings)

@@ -368,6 +368,7 @@ class Calibrator {
     }
     const Trial best{unknowns, Eigen::Map<const Eigen::MatrixXd>(values.data(), std::ssize(values), 1)};
     result_.setups = compare_setups(experiment_, fitting_, best, options_.threads);
+    std::ranges::move(solver_warnings(experiment_, fitting_, best), std::back_inserter(result_.warnings));
 
     for (const results::SetupMisfit& setup : result_.setups) {
       for (const results::Matched& matched : setup.matched)

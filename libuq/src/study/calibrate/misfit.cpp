@@ -1,8 +1,11 @@
 #include "study/calibrate/misfit.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "study/common/clock.hpp"
+#include "study/common/warn_once.hpp"
 #include "study/match/misfit.hpp"
 
 namespace uq::study {
@@ -54,6 +57,36 @@ std::vector<results::SetupMisfit> compare_setups(const spec::Experiment& experim
     setups.back().unseen = !covers_fitted(seen, matcher.prepared(), matcher.matched_from());
   }
   return setups;
+}
+
+std::vector<std::string> solver_warnings(const spec::Experiment& experiment, const Fitting& fitting,
+                                         const Trial& best) {
+  constexpr double noticeable = 0.1;
+  std::vector<std::string> warnings;
+  if (fitting.piece() || !ensemble::capabilities(experiment.model).has_rates || experiment.ensemble.step > 0)
+    return warnings;
+  for (const Matcher* matcher : fitting.fitted()) {
+    const BothSides usual{*matcher, best};
+    const auto rms_of = [&](Eigen::VectorXd values) {
+      BothSides sides = usual;
+      sides.misses = std::move(values);
+      return setup_misfit(*experiment.calibrate, *matcher, sides, nullptr, {}).matched;
+    };
+    const auto errors = rms_of(BothSides{matcher->tightened(), best}.misses - usual.misses);
+    const auto residuals = rms_of(usual.misses);
+    const auto sizes = rms_of(usual.bench.array().isNaN().select(0, usual.bench));
+    for (std::size_t i = 0; i < errors.size(); ++i) {
+      if (!(errors[i].rms >
+            std::max(noticeable * residuals[i].rms, experiment.ensemble.tolerance * sizes[i].rms)))
+        continue;
+      warn_once(warnings,
+                fmt::format("At the fitted values, tighter steps move `{}` by a tenth of its residuals or "
+                            "more, so the fit may be following the solver's error. Fit again with a "
+                            "`tolerance` of 1e-10, or to shorter runs.",
+                            errors[i].name));
+    }
+  }
+  return warnings;
 }
 
 }  // namespace uq::study

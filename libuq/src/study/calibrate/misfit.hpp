@@ -11,4 +11,9 @@ spec::Bench with_fitted(spec::Bench bench, const Fitting& fitting);
 std::vector<results::SetupMisfit> compare_setups(const spec::Experiment& experiment, const Fitting& fitting,
                                                  const Trial& best, int threads);
 
+/// The self-check of a fit to whole runs: a warning for each match in which the solver's error at `best` is
+/// beyond the tolerance, and a tenth of the residuals or more.
+std::vector<std::string> solver_warnings(const spec::Experiment& experiment, const Fitting& fitting,
+                                         const Trial& best);
+
 }  // namespace uq::study

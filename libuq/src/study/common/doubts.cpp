@@ -2,6 +2,8 @@
 // single run may be wholly wrong and the share that fails still right, so the share is found again at a
 // tighter tolerance. An error that machines have in common does not average out, and a function cannot be
 // asked to do better. Such an error is added to every comparison, once in its favour and once against it.
+// Where only rare machines miss, they may be all that fail, so each run is moved in that way by its own
+// error.
 
 #include "study/common/doubts.hpp"
 
@@ -39,18 +41,26 @@ std::vector<Alternative> alternatives(const spec::Experiment& experiment, const 
   return all;
 }
 
+Eigen::VectorXd margins_with_own_errors(const Prepared& prepared, const LimitState& limit,
+                                        const ensemble::Differences& runs, const ErrorTrial& trial) {
+  return limit.margins(runs, ensemble::rare_allowance * prepared.ensemble().tolerance, trial.own_errors);
+}
+
 std::vector<ErrorTrial> error_trials(const Prepared& prepared, const ensemble::Accuracy& accuracy) {
-  if (accuracy.met || has_fixed_step(prepared.model(), prepared.ensemble())) return {};
+  if (has_fixed_step(prepared.model(), prepared.ensemble())) return {};
+  if (accuracy.met && !prepared.extras_miss(accuracy)) return {};
+  const bool equations = !prepared.model().external;
+  if (accuracy.met && equations) return {{.own_errors = -error_factor}, {.own_errors = error_factor}};
   std::vector<ErrorTrial> trials;
   Eigen::VectorXd errors = error_factor * accuracy.worst;
-  const bool equations = !prepared.model().external;
   // Two runs that have parted may still end near each other by chance, so the error is taken as the whole
   // size.
   if (equations && accuracy.reached > parted) errors /= std::min(accuracy.reached, 1.0);
   if (equations && prepared.random()) {
-    trials.push_back({.tolerance = prepared.tolerance() / tighter_by});
+    trials.push_back(
+        {.tolerance = std::max(prepared.tolerance() / tighter_by, ensemble::finest_tolerance / 10)});
     errors = (accuracy.median.array() >= in_common * accuracy.worst.array()).select(errors, 0);
-  } else if (!std::isfinite(accuracy.reached)) {
+  } else if (!std::isfinite(std::max(accuracy.reached, accuracy.rare.reached))) {
     errors.setConstant(HUGE_VAL);
   }
   if (errors.sum() > 0) trials.insert(trials.end(), {{.errors = -errors}, {.errors = errors}});

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cmath>
 #include <stdexcept>
+#include <utility>
 
 #include "study/common/bench_runs.hpp"
 #include "study/common/scenarios.hpp"
@@ -13,6 +14,8 @@
 
 namespace uq::study {
 namespace {
+
+constexpr std::uint64_t usual_evaluations = 20'000;
 
 std::span<const spec::State> probed_states(const spec::Model& model) {
   constexpr std::size_t most_probed = 6;
@@ -53,19 +56,13 @@ std::string first_place(const spec::Experiment& experiment, const Prepared& prep
 
 }  // namespace
 
-std::string inaccuracy_cause(const spec::Model& model) {
-  if (!model.external) return {};
-  return model.is_static() ? "the model's function does not repeat itself"
-                           : "the samples of the model's function are too far apart";
-}
-
-std::string missed_tolerance(const spec::Model& model, const ensemble::Accuracy& accuracy) {
+std::string missed_tolerance(const ensemble::Accuracy& accuracy) {
+  const double reached = accuracy.met ? accuracy.rare.reached : accuracy.reached;
   return fmt::format(
-      "Results do not reach `tolerance`{}, as {}.",
-      std::isfinite(accuracy.reached)
-          ? fmt::format(" (they may be off by {:.1g} of their size)", accuracy.reached)
-          : "",
-      model.external ? inaccuracy_cause(model) : "happens in chaos or with a coarse fixed step");
+      "{} do not reach `tolerance`{}, as {}.",
+      accuracy.met ? "Ordinary machines are accurate, but a few extreme ones" : "Results",
+      std::isfinite(reached) ? fmt::format(" (they may be off by {:.1g} of their size)", reached) : "",
+      words_for(accuracy.cause).reason);
 }
 
 std::string first_failure(const ensemble::Failure& failure) {
@@ -75,17 +72,25 @@ std::string first_failure(const ensemble::Failure& failure) {
 
 DrawnModel::DrawnModel(const spec::Experiment& experiment, const spec::Setup& setup, const Options& options,
                        std::vector<spec::Measure> more_measures)
-    : prepared_(prepare_for_draws(experiment, setup, options, std::move(more_measures))),
-      accuracy_(prepared_.check_accuracy()) {
-  if (!accuracy_.met) warnings_.push_back(missed_tolerance(experiment.model, accuracy_));
-}
+    : judges_(!more_measures.empty()),
+      prepared_(prepare_for_draws(experiment, setup, options, std::move(more_measures))),
+      accuracy_(prepared_.check_accuracy()),
+      notable_(prepared_.notable_rows(usual_evaluations)) {}
 
 DrawnModel::DrawnModel(const spec::Experiment& experiment, const Options& options)
     : DrawnModel(experiment, with_stated_inputs(find_setup(experiment, options.setup), experiment.model),
                  options, {}) {
   place_ = first_place(experiment, prepared_);
+}
+
+std::vector<std::string> DrawnModel::warnings() const {
+  std::vector<std::string> all;
+  // With requirements to judge, rare machines matter only in what those read.
+  const bool rare_miss = judges_ ? prepared_.extras_miss(accuracy_) : accuracy_.rare.missed > 0;
+  if (!accuracy_.met || rare_miss) all.push_back(missed_tolerance(accuracy_));
   if (!place_.empty())
-    warnings_.push_back(fmt::format("The shares are those {}. They may differ elsewhere.", place_));
+    all.push_back(fmt::format("The shares are those {}. They may differ elsewhere.", place_));
+  return all;
 }
 
 std::vector<results::Named> DrawnModel::parameters() const {
@@ -139,20 +144,32 @@ ensemble::Rows DrawnModel::rows_at(Eigen::MatrixXd points, std::span<const Place
     if (prepared_.points() > 1)
       prepared_.move_to_point(rows, static_cast<Eigen::Index>(row), places[row].point);
   }
+  prepared_.apply_settings(rows);
   return rows;
 }
 
-ensemble::Accuracy DrawnModel::accuracy_at(Eigen::MatrixXd points, Place place) const {
-  const std::vector<Place> places(points.rows(), place);
-  ensemble::Rows rows = rows_at(std::move(points), places);
-  rows.ids.resize(places.size());
-  prepared_.apply_settings(rows);
-  return Prepared(prepared_).check_accuracy(rows);
+ensemble::Differences DrawnModel::run_and_repeat(Eigen::MatrixXd points, std::span<const Place> places) {
+  const ensemble::Rows rows = rows_at(std::move(points), places);
+  evaluations_ += rows.values.rows();
+  return prepared_.repeater().errors(rows, prepared_.tolerance()).value();
+}
+
+bool DrawnModel::needs_rerun() {
+  const bool again =
+      prepared_.needs_rerun(std::exchange(notable_, prepared_.notable_rows(usual_evaluations)), accuracy_);
+  if (!again) return false;
+  discarded_ = evaluations_;
+  failed_ = 0;
+  first_failure_.reset();
+  return true;
 }
 
 ensemble::Outputs DrawnModel::run(Eigen::MatrixXd points, const RunOptions& wanted,
                                   std::span<const Place> places) {
-  ensemble::Outputs outputs = prepared_.simulate(rows_at(std::move(points), places), wanted);
+  const ensemble::Rows rows = rows_at(std::move(points), places);
+  ensemble::Outputs outputs = prepared_.simulate_as_given(rows, wanted);
+  const bool may_err = !prepared_.model().is_static() || !accuracy_.met;
+  if (may_err && !wanted.tolerance) notable_.add(rows, outputs.measures, outputs.status);
   evaluations_ += outputs.status.size();
   if (outputs.failure)
     failed_ += outputs.status.size() - std::ranges::count(outputs.status, Status::finished);
@@ -161,7 +178,7 @@ ensemble::Outputs DrawnModel::run(Eigen::MatrixXd points, const RunOptions& want
 }
 
 void DrawnModel::demand_a_finished_run() const {
-  if (failed_ > 0 && failed_ == evaluations_) throw std::runtime_error("no run finished: " + first_failure());
+  if (failed_ > 0 && !any_finished()) throw std::runtime_error("no run finished: " + first_failure());
 }
 
 }  // namespace uq::study

@@ -10,11 +10,8 @@
 
 namespace uq::study {
 
-/// Why a function's runs may miss the tolerance. Empty for equations.
-std::string inaccuracy_cause(const spec::Model& model);
-
 /// The warning for a self-check that was not met.
-std::string missed_tolerance(const spec::Model& model, const ensemble::Accuracy& accuracy);
+std::string missed_tolerance(const ensemble::Accuracy& accuracy);
 
 /// "the first blew up at t = 2, in ..."
 std::string first_failure(const ensemble::Failure& failure);
@@ -53,17 +50,23 @@ class DrawnModel {
   ensemble::Outputs run(Eigen::MatrixXd points, const RunOptions& wanted = {},
                         std::span<const Place> places = {});
 
-  /// The self-check on some points of one place. It leaves the tolerance as it is.
-  [[nodiscard]] ensemble::Accuracy accuracy_at(Eigen::MatrixXd points, Place place) const;
+  /// The same points beside their tighter repeats.
+  ensemble::Differences run_and_repeat(Eigen::MatrixXd points, std::span<const Place> places);
+
+  /// Ends the self-check on the runs made since the last call. True if they must be made again, at the
+  /// tolerance that it has then settled on.
+  [[nodiscard]] bool needs_rerun();
 
   /// For the first constructor: the one place that is run, as a phrase. Empty if the file has no other.
   [[nodiscard]] const std::string& place() const { return place_; }
   [[nodiscard]] std::uint64_t evaluations() const { return evaluations_; }
-  [[nodiscard]] bool any_finished() const { return failed_ < evaluations_; }
+  /// Those since the last rerun.
+  [[nodiscard]] std::uint64_t kept_runs() const { return evaluations_ - discarded_; }
+  [[nodiscard]] bool any_finished() const { return failed_ < kept_runs(); }
   /// Throws `std::runtime_error` if no run so far has finished.
   void demand_a_finished_run() const;
   /// What the results leave out or cannot vouch for, as whole sentences.
-  [[nodiscard]] const std::vector<std::string>& warnings() const { return warnings_; }
+  [[nodiscard]] std::vector<std::string> warnings() const;
   /// Completes "the solver failed on N runs": which run, when and why.
   [[nodiscard]] std::string first_failure() const {
     return first_failure_ ? study::first_failure(*first_failure_) : "";
@@ -73,12 +76,14 @@ class DrawnModel {
  private:
   [[nodiscard]] ensemble::Rows rows_at(Eigen::MatrixXd points, std::span<const Place> places) const;
 
+  bool judges_;  // It has extra measures.
   Prepared prepared_;
   ensemble::Accuracy accuracy_;
-  std::vector<std::string> warnings_;
+  ensemble::NotableRows notable_;
   std::string place_;
   std::uint64_t evaluations_ = 0;
-  std::uint64_t failed_ = 0;
+  std::uint64_t discarded_ = 0;  // Those before the last rerun.
+  std::uint64_t failed_ = 0;     // Of the others.
   std::optional<ensemble::Failure> first_failure_;
 };
 

@@ -64,6 +64,7 @@ LimitState::LimitState(const spec::Requirement& requirement, const spec::Model& 
   Reader reader{model, more};
   column_ = reader.add(requirement.holds);
   root_ = reader.read(requirement.holds);
+  columns_ = std::ssize(model.measures) + std::ssize(more) - column_;
 }
 
 void LimitState::learn(Term& term, const Eigen::MatrixXd& measures, bool& guided, bool& unguided) {
@@ -125,12 +126,35 @@ Eigen::VectorXd LimitState::margins(const Eigen::MatrixXd& measures, const Eigen
   return holds.select(found, stats::failing);
 }
 
+Eigen::VectorXd LimitState::margins(const ensemble::Differences& runs, double allowed, double factor) const {
+  Eigen::VectorXd found = margins(runs.measures);
+  for (Eigen::Index row = 0; row < found.size(); ++row) {
+    const auto relative = runs.relative.row(row).segment(column_, columns_);
+    if (relative.maxCoeff() <= allowed) continue;
+    Eigen::VectorXd errors = Eigen::VectorXd::Zero(runs.measures.cols());
+    const auto absolute = runs.absolute.row(row).segment(column_, columns_);
+    errors.segment(column_, columns_) = factor * (relative > 0).select(absolute, 0).transpose();
+    if (!errors.allFinite()) errors.setConstant(factor * HUGE_VAL);
+    found[row] = margins(runs.measures.row(row), errors)[0];
+  }
+  return found;
+}
+
 std::vector<LimitState> limit_states(const spec::Experiment& experiment, std::vector<spec::Measure>& more) {
   std::vector<LimitState> margins;
   margins.reserve(experiment.requirements.size());
   for (const spec::Requirement& requirement : experiment.requirements)
     margins.emplace_back(requirement, experiment.model, more);
   return margins;
+}
+
+Extras requirements_with_gaps(const spec::Experiment& experiment) {
+  Extras extras;
+  const std::vector<LimitState> limits = limit_states(experiment, extras.measures);
+  for (auto limit = limits.rbegin(); limit != limits.rend(); ++limit)
+    extras.measures.erase(extras.measures.begin() + limit->column() - std::ssize(experiment.model.measures));
+  std::ranges::move(requirement_measures(experiment).measures, std::back_inserter(extras.measures));
+  return extras;
 }
 
 }  // namespace uq::study

@@ -7,6 +7,7 @@
 #include "results/estimates.hpp"
 #include "spec/experiment.hpp"
 #include "stats/margin.hpp"
+#include "study/common/prepared.hpp"
 
 namespace uq::study {
 
@@ -28,6 +29,11 @@ class LimitState {
   [[nodiscard]] Eigen::VectorXd margins(const Eigen::MatrixXd& measures,
                                         const Eigen::VectorXd& errors = {}) const;
 
+  /// The same for runs beside their repeats, where only those that differ by more than `allowed` are moved,
+  /// each by its own error times `factor`.
+  [[nodiscard]] Eigen::VectorXd margins(const ensemble::Differences& runs, double allowed,
+                                        double factor) const;
+
   /// The condition's own measure.
   [[nodiscard]] Eigen::Index column() const { return column_; }
 
@@ -48,10 +54,14 @@ class LimitState {
                                 const Eigen::VectorXd& errors);
 
   Eigen::Index column_ = 0;
+  Eigen::Index columns_ = 0;  // With those of its comparisons, which follow it.
   Term root_;
 };
 
 /// One for each requirement. The measures that they need are added to `more`.
 std::vector<LimitState> limit_states(const spec::Experiment& experiment, std::vector<spec::Measure>& more);
+
+/// The comparisons of every requirement as extra measures, and then the requirements themselves, in order.
+Extras requirements_with_gaps(const spec::Experiment& experiment);
 
 }  // namespace uq::study

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <bit>
 #include <set>
 
 #include "study/common/bench_runs.hpp"
@@ -99,6 +100,7 @@ struct Prepared::Parts {
         ensemble(experiment.ensemble),
         threads(options.threads),
         cancel(options.progress.cancel),
+        own_measures(std::ssize(experiment.model.measures)),
         model(model_of_setup(experiment, setup, extras)),
         request(request_of_setup(experiment, setup, extras)),
         sampler(experiment.drawn(), experiment.correlations),
@@ -148,6 +150,7 @@ struct Prepared::Parts {
   spec::Ensemble ensemble;
   int threads;
   const std::atomic<bool>* cancel;
+  Eigen::Index own_measures;
   spec::Model model;
   ensemble::Request request;
   sampling::Sampler sampler;
@@ -262,11 +265,84 @@ ensemble::Accuracy Prepared::check_accuracy() {
 
 ensemble::Accuracy Prepared::check_accuracy(const ensemble::Rows& rows,
                                             const std::vector<double>& sample_times) {
-  ensemble::Accuracy accuracy = simulator().check_accuracy(
-      rows,
-      run_options({.sample_times = sample_times, .tolerance = ensemble().tolerance}, rows.ids.front().run));
+  sample_ = rows;
+  sample_times_ = sample_times;
+  const bool anything = !model().measures.empty() || !sample_times.empty();
+  ensemble::Accuracy accuracy = check_sample(repeater(sample_times), anything ? rows : ensemble::Rows{},
+                                             ensemble().tolerance, ensemble().tolerance);
   tolerance_ = accuracy.tolerance;
   return accuracy;
+}
+
+bool Prepared::needs_rerun(const ensemble::NotableRows& notable, ensemble::Accuracy& accuracy) {
+  constexpr int most_reruns = 2;
+  // A function of values that repeats itself has no error to find.
+  if ((model().is_static() && accuracy.met) || (model().measures.empty() && sample_times_.empty()))
+    return false;
+  const ensemble::Repeater again = repeater(sample_times_);
+  const int reruns = accuracy.reruns;
+  const std::optional<double> tighter = check_notable(again, not_yet_checked(notable.chosen()),
+                                                      ensemble().tolerance, reruns < most_reruns, accuracy);
+  if (!tighter) return false;
+  accuracy = check_sample(again, sample_, ensemble().tolerance, *tighter);
+  accuracy.reruns = reruns + 1;
+  tolerance_ = accuracy.tolerance;
+  return true;
+}
+
+/// Without those that are the same run as an earlier one, or as a sample of one row. A larger sample lets one
+/// in ten miss, so its rows stay.
+ensemble::NumberedRows Prepared::not_yet_checked(const ensemble::NumberedRows& notable) const {
+  const auto signature = [&](const ensemble::Rows& rows, Eigen::Index row) {
+    std::vector<std::uint64_t> bits;
+    for (const double value : rows.values.row(row)) bits.push_back(std::bit_cast<std::uint64_t>(value));
+    const bool noise = simulator().checked().has_noise;
+    if (noise) bits.push_back(rows.ids[row].machine);
+    if (noise || paired()) bits.push_back(rows.ids[row].run);
+    return bits;
+  };
+  std::set<std::vector<std::uint64_t>> seen;
+  if (sample_.values.rows() == 1) seen.insert(signature(sample_, 0));
+  std::vector<Eigen::Index> fresh;
+  std::vector<std::uint64_t> numbers;
+  for (Eigen::Index row = 0; row < std::ssize(notable.numbers); ++row) {
+    if (!seen.insert(signature(notable.rows, row)).second) continue;
+    fresh.push_back(row);
+    numbers.push_back(notable.numbers[row]);
+  }
+  return {pick_rows(notable.rows, fresh), numbers};
+}
+
+ensemble::NotableRows Prepared::notable_rows(std::uint64_t expected) const {
+  return {expected, parts_->own_measures};
+}
+
+bool Prepared::extras_miss(const ensemble::Accuracy& accuracy) const {
+  return accuracy.rare.miss_from(parts_->own_measures);
+}
+
+ensemble::Repeater Prepared::repeater(const std::vector<double>& sample_times) const {
+  const auto split = [this, sample_times](const ensemble::Rows& rows, const ensemble::Repeater::Work& work) {
+    const bool run_by_run = replays().differ_by_run() || parts_->durations.size() > 1;
+    const auto groups =
+        run_by_run ? rows_by_run(rows, bench_runs().size())
+                   : std::vector<std::vector<Eigen::Index>>{ensemble::row_range(0, rows.values.rows())};
+    for (std::uint32_t run = 0; run < groups.size(); ++run) {
+      if (groups[run].empty()) continue;
+      ensemble::RunOptions options = run_options({.sample_times = sample_times}, run);
+      replays().for_each(run, pick_rows(rows, groups[run]),
+                         [&](std::vector<Eigen::Index> set, const ensemble::Replay* replay) {
+                           for (Eigen::Index& row : set) row = groups[run][row];
+                           options.replay = replay;
+                           work(set, options);
+                         });
+    }
+  };
+  ensemble::Repeater made{&simulator(), split};
+  for (Eigen::Index i = 0; i < sampler().size(); ++i) {
+    if (!sampler().margin(i).discrete()) made.continuous.push_back(i);
+  }
+  return made;
 }
 
 ensemble::Rows Prepared::draw(const sampling::Block& block) const {

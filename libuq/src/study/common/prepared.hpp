@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "ensemble/recorded.hpp"
-#include "ensemble/simulator.hpp"
+#include "ensemble/self_check.hpp"
 #include "sampling/sampler.hpp"
 #include "spec/experiment.hpp"
 #include "study/common/display.hpp"
@@ -93,8 +93,17 @@ class Prepared {
 
   /// The tolerance self-check, on the first machines. Later calls run at the tolerance that it settles on.
   ensemble::Accuracy check_accuracy();
-  /// The same on these rows as they are, which repeat one bench run.
+  /// The same on these rows as they are, with samples at these times.
   ensemble::Accuracy check_accuracy(const ensemble::Rows& rows, const std::vector<double>& sample_times = {});
+  /// The rest of the self-check, once a study has made its runs. True if it must make them again, at the
+  /// tolerance that this has then settled on. `accuracy` is from `check_accuracy`, and is brought up to date.
+  [[nodiscard]] bool needs_rerun(const ensemble::NotableRows& notable, ensemble::Accuracy& accuracy);
+  /// For about so many rows. The extra measures are taken as distances from a limit.
+  [[nodiscard]] ensemble::NotableRows notable_rows(std::uint64_t expected) const;
+  /// Whether rare machines miss the tolerance in an extra measure.
+  [[nodiscard]] bool extras_miss(const ensemble::Accuracy& accuracy) const;
+  /// For settled rows. It refers to this object.
+  [[nodiscard]] ensemble::Repeater repeater(const std::vector<double>& sample_times = {}) const;
   [[nodiscard]] double tolerance() const;
 
   /// Machines by number, machine then run. With a sweep, numbers count on through the grid: number
@@ -134,7 +143,11 @@ class Prepared {
  private:
   struct Parts;
 
+  [[nodiscard]] ensemble::NumberedRows not_yet_checked(const ensemble::NumberedRows& notable) const;
+
   std::shared_ptr<const Parts> parts_;
+  ensemble::Rows sample_;  // What `check_accuracy` last ran on.
+  std::vector<double> sample_times_;
   double tolerance_ = 0;
 };
 

@@ -162,9 +162,15 @@ Simulation simulate(const spec::Experiment& experiment, const Table& rows, const
   std::vector<Eigen::Index> checked(std::min<Eigen::Index>(rows.rows(), ensemble::checked_machines));
   for (Eigen::Index i = 1; i < std::ssize(checked); ++i)
     checked[i] = i * (rows.rows() - 1) / (std::ssize(checked) - 1);
-  const ensemble::Accuracy accuracy = prepared.check_accuracy(pick_rows(given, checked), sampling.times);
-  const ensemble::Outputs outputs =
-      prepared.simulate_as_given(given, {.sample_times = sampling.times, .progress = options.progress});
+  ensemble::Accuracy accuracy = prepared.check_accuracy(pick_rows(given, checked), sampling.times);
+  ensemble::Outputs outputs;
+  for (bool again = true; again;) {
+    outputs =
+        prepared.simulate_as_given(given, {.sample_times = sampling.times, .progress = options.progress});
+    ensemble::NotableRows notable = prepared.notable_rows(outputs.status.size());
+    notable.add(given, outputs.measures, outputs.status);
+    again = prepared.needs_rerun(notable, accuracy);
+  }
 
   Simulation made{.traces = {sampling.probes, rows.rows(),
                              experiment.model.is_static() ? std::vector{0.0} : sampling.times},
@@ -174,7 +180,7 @@ Simulation simulate(const spec::Experiment& experiment, const Table& rows, const
   made.measures = {names, outputs.measures(Eigen::all, prepared.measures())};
   for (std::size_t i = 0; i < sampling.probes.size(); ++i)
     made.traces[sampling.probes[i]] = outputs.samples[i].transpose();
-  if (!accuracy.met) made.warnings.push_back(missed_tolerance(experiment.model, accuracy));
+  if (!accuracy.met_by_all()) made.warnings.push_back(missed_tolerance(accuracy));
   if (outputs.failure) made.warnings.push_back("Some runs failed: " + first_failure(*outputs.failure) + ".");
   return made;
 }

@@ -112,6 +112,12 @@ Matcher::Matcher(const spec::Experiment& experiment, const spec::Setup& setup, c
   sensor_effects_.setZero(nominal_.rows(), std::ssize(measures));
 }
 
+Matcher Matcher::tightened() const {
+  Matcher tighter = *this;
+  tighter.tolerance_ = std::max(tolerance_ / 100, ensemble::finest_tolerance);
+  return tighter;
+}
+
 void Matcher::add_traces(const std::vector<std::size_t>& channels) {
   for (std::size_t run = 0; run < prepared_.bench_runs().size() && !channels.empty(); ++run) {
     Part part{{.channels = channels, .trace = true}, MatchKind::trace, run, prepared_.sample_times(run)};

@@ -50,6 +50,9 @@ class Matcher {
   [[nodiscard]] results::Display display_of(std::size_t match) const;
   [[nodiscard]] double tolerance() const { return tolerance_; }
 
+  /// The same with runs a hundred times more accurate, or as near to that as rounding allows.
+  [[nodiscard]] Matcher tightened() const;
+
   /// For each matched measure, the sd that the logs' noise gives one run's value, with the model at the first
   /// point of `trial`. 0 for a channel, and where there are enough runs to show their own scatter.
   [[nodiscard]] Eigen::VectorXd measure_noise(const Trial& trial) const;

@@ -108,7 +108,6 @@ class RiskStudy {
 
   /// Adds the setup to the result, after `learn`. `lower_tail` is its part of the chance of a wrong "failed".
   void add_to(results::Risk& result, double lower_tail) {
-    warnings_ = model_.warnings();
     results::SetupRisk setup{model_.prepared().setup().name};
     for (std::size_t i = 0; i < margins_.size(); ++i) setup.requirements.push_back(judge(i, lower_tail));
     result.setups.push_back(std::move(setup));
@@ -162,6 +161,10 @@ class RiskStudy {
     const auto margins = [&](const stats::RiskPoints& points, std::span<const std::size_t> scenarios) {
       options_.progress.at(stage, std::min(1.0, static_cast<double>(model_.evaluations() - before) /
                                                     static_cast<double>(budget())));
+      if (trial.own_errors != 0) {
+        return margins_with_own_errors(model_.prepared(), margins_[index],
+                                       model_.run_and_repeat(values_at(points), places_of(scenarios)), trial);
+      }
       const ensemble::Outputs outputs =
           model_.run(values_at(points), {.tolerance = trial.tolerance}, places_of(scenarios));
       return margins_[index].margins(outputs.measures, trial.errors);
@@ -195,33 +198,30 @@ class RiskStudy {
     return {risk, found};
   }
 
-  /// A function's error may be greater on the machines that fail than on ordinary ones.
-  [[nodiscard]] ensemble::Accuracy accuracy_for(const results::RequirementRisk& risk) const {
-    ensemble::Accuracy accuracy = model_.accuracy();
-    const Eigen::Index count = std::min<Eigen::Index>(risk.failures.rows(), ensemble::checked_machines);
-    if (accuracy.met || !experiment_.model.external || count == 0) return accuracy;
-    const results::Scenario& worst = risk.scenarios.worst;
-    const ensemble::Accuracy failing =
-        model_.accuracy_at(risk.failures.topRows(count), {worst.point, worst.run});
-    accuracy.worst = accuracy.worst.cwiseMax(failing.worst);
-    accuracy.reached = std::max(accuracy.reached, failing.reached);
-    return accuracy;
+  /// Searches again, with tighter steps, if those mend the machines that the search has led to.
+  Estimate checked_estimate(std::size_t index, double lower_tail) {
+    for (std::uint64_t spent = 0;;) {
+      Estimate found = estimate(index, lower_tail);
+      spent = found.risk.evaluations += spent;
+      if (!model_.needs_rerun()) return found;
+    }
   }
 
   results::RequirementRisk judge(std::size_t index, double lower_tail) {
-    results::RequirementRisk risk = described(index, estimate(index, lower_tail));
-    const auto cover_error = [&](RiskStudy& study, const results::RequirementRisk& found) {
-      for (const ErrorTrial& trial : error_trials(study.model_.prepared(), study.accuracy_for(found)))
+    Estimate own = checked_estimate(index, lower_tail);
+    for (const std::string& warning : model_.warnings()) warn_once(warnings_, warning);
+    results::RequirementRisk risk = described(index, std::move(own));
+    const auto cover_error = [&](RiskStudy& study) {
+      for (const ErrorTrial& trial : error_trials(study.model_.prepared(), study.model_.accuracy()))
         cover_risk(risk, study.estimate(index, lower_tail, trial).risk, results::Doubt::solver);
     };
-    cover_error(*this, risk);
+    cover_error(*this);
     for (std::size_t i = 0; i < others_.size(); ++i) {
       const results::Doubt doubt = alternatives_[i].doubt;
       // A way of replaying under which no run finishes is not the rig's.
       if (doubt == results::Doubt::replay && !others_[i].model_.any_finished()) continue;
-      const results::RequirementRisk other = others_[i].estimate(index, lower_tail).risk;
-      cover_risk(risk, other, doubt);
-      cover_error(others_[i], other);
+      cover_risk(risk, others_[i].checked_estimate(index, lower_tail).risk, doubt);
+      cover_error(others_[i]);
     }
     return risk;
   }

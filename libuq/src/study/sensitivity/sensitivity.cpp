@@ -118,12 +118,10 @@ results::Sensitivity sensitivity_in_one_way(spec::Experiment experiment, spec::S
                               .setup = model.prepared().setup().name,
                               .place = model.place(),
                               .machines = std::max(experiment.ensemble.machines, stats::fewest_base_machines),
-                              .tolerance = model.prepared().tolerance(),
                               .parameters = model.parameters(),
                               .sources = joined_names(design.sources(), model.sampler().names()),
                               .groups = joined_names(design.groups(), model.sampler().names()),
-                              .time = model.time(),
-                              .warnings = model.warnings()};
+                              .time = model.time()};
 
   const bool traces = options.report && !experiment.model.is_static();
   const std::uint64_t side = halved_machines(result.machines);
@@ -136,16 +134,21 @@ results::Sensitivity sensitivity_in_one_way(spec::Experiment experiment, spec::S
   const auto measures = [&](Eigen::MatrixXd points, const Progress& progress) {
     return model.run(std::move(points), {.progress = progress}).measures;
   };
-  auto parts =
-      stats::decompose(design, result.machines, measures, options.progress.part("simulating", 0, 1 / whole));
+  // A few extreme rows can hold most of a variance, so they must be right.
+  std::vector<stats::Decomposition> parts;
+  for (bool again = true; again; again = model.needs_rerun())
+    parts = stats::decompose(design, result.machines, measures,
+                             options.progress.part("simulating", 0, 1 / whole));
+  result.tolerance = model.prepared().tolerance();
+  result.warnings = model.warnings();
   if (optional && !model.any_finished()) return result;
   model.demand_a_finished_run();
   if (model.failed_runs() > 0) {
     result.warnings.push_back(
         fmt::format("The solver failed on {} of {} runs, whose measures count as absent: {}.",
-                    model.failed_runs(), model.evaluations(), model.first_failure()));
+                    model.failed_runs(), model.kept_runs(), model.first_failure()));
   }
-  if (!model.has_noise()) stats::sharpen_on_grid(model.sampler(), model.evaluations(), measures, parts);
+  if (!model.has_noise()) stats::sharpen_on_grid(model.sampler(), model.kept_runs(), measures, parts);
   const double halved = (1 + halving_part) / whole;
   const stats::Narrowing narrowing = stats::narrowing(design, model.sampler().size(), side, measures,
                                                       options.progress.part("simulating", 1 / whole, halved));

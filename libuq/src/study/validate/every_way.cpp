@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "study/common/limit_state.hpp"
 #include "study/common/other_ways.hpp"
 #include "study/validate/variants.hpp"
 
@@ -45,7 +46,7 @@ EveryWay run_every_way(SetupJob& job, const Options& options, results::Timing& t
   const std::vector<spec::Setup> others = under_other_ways(job.prepared.setup());
   for (const spec::Setup& setup : others) {
     SetupJob again{.experiment = job.experiment,
-                   .prepared = {*job.experiment, setup, options, requirement_measures(*job.experiment)},
+                   .prepared = {*job.experiment, setup, options, requirements_with_gaps(*job.experiment)},
                    .most_kept = job.most_kept / others.size(),
                    .hand_over_values = job.hand_over_values,
                    .model_alone = true,

@@ -42,43 +42,73 @@ class Recount {
         accuracy_(prepared_.check_accuracy()) {}
 
   /// False, with nothing changed, for a way of replaying under which no run finishes: that is not the rig's.
-  bool cover(results::Setup& own, results::Doubt doubt, const ErrorTrial& trial = {}) const {
+  bool cover(results::Setup& own, results::Doubt doubt) {
     results::Setup other;
-    other.sweep.points.resize(own.sweep.points.size());
-    if (!count(other, trial) && doubt == results::Doubt::replay) return false;
+    if (!count_checked(other, own) && doubt == results::Doubt::replay) return false;
+    cover(own, other, doubt);
+    return true;
+  }
+
+  /// For the setup that `own` is of.
+  void cover_own_error(results::Setup& own) {
+    results::Setup unused;
+    if (accuracy_.met) count_checked(unused, own);
+    cover_error(own);
+  }
+
+  void cover_error(results::Setup& own) const {
+    for (const ErrorTrial& trial : error_trials(prepared_, accuracy_)) {
+      results::Setup other;
+      count(other, own, trial, nullptr);
+      cover(own, other, results::Doubt::solver);
+    }
+  }
+
+ private:
+  static void cover(results::Setup& own, const results::Setup& other, results::Doubt doubt) {
     for (std::size_t i = 0; i < own.requirements.size(); ++i) {
       results::cover(own.requirements[i], other.requirements[i], doubt);
       for (std::size_t point = 0; point < own.sweep.points.size(); ++point)
         results::cover(own.sweep.points[point].requirements[i], other.sweep.points[point].requirements[i],
                        doubt);
     }
-    return true;
   }
 
-  void cover_error(results::Setup& own) const {
-    for (const ErrorTrial& trial : error_trials(prepared_, accuracy_))
-      cover(own, results::Doubt::solver, trial);
+  /// With the self-check of its notable rows.
+  bool count_checked(results::Setup& setup, const results::Setup& like) {
+    for (;;) {
+      ensemble::NotableRows notable = prepared_.notable_rows(like.rows);
+      const bool finished = count(setup, like, {}, &notable);
+      if (!prepared_.needs_rerun(notable, accuracy_)) return finished;
+    }
   }
 
- private:
-  /// Whether any run finished.
-  bool count(results::Setup& setup, const ErrorTrial& trial) const {
+  /// Whether any run finished, unless the trial repeats them.
+  bool count(results::Setup& setup, const results::Setup& like, const ErrorTrial& trial,
+             ensemble::NotableRows* notable) const {
     constexpr std::uint64_t most_rows = 1 << 15;
     const std::uint64_t total = prepared_.points() * prepared_.ensemble().machines;
     const std::uint64_t together = std::max<std::uint64_t>(most_rows / prepared_.runs(), 1);
     RequirementCount count(experiment_, prepared_);
     bool finished = false;
     for (std::uint64_t first = 0; first < total; first += together) {
-      const ensemble::Outputs outputs =
-          prepared_.simulate(prepared_.draw({first, std::min(together, total - first), prepared_.runs()}),
-                             {.tolerance = trial.tolerance});
-      Eigen::MatrixXd holds(outputs.measures.rows(), std::ssize(limits_));
-      for (Eigen::Index i = 0; i < holds.cols(); ++i)
-        holds.col(i) =
-            (limits_[i].margins(outputs.measures, trial.errors).array() > stats::failing).cast<double>();
-      count.add(first, holds);
-      finished = finished || std::ranges::count(outputs.status, Status::finished) > 0;
+      ensemble::Rows rows = prepared_.draw({first, std::min(together, total - first), prepared_.runs()});
+      prepared_.apply_settings(rows);
+      Eigen::MatrixXd margins(rows.values.rows(), std::ssize(limits_));
+      if (trial.own_errors != 0) {
+        const ensemble::Differences runs = prepared_.repeater().errors(rows, prepared_.tolerance()).value();
+        for (Eigen::Index i = 0; i < margins.cols(); ++i)
+          margins.col(i) = margins_with_own_errors(prepared_, limits_[i], runs, trial);
+      } else {
+        const ensemble::Outputs outputs = prepared_.simulate_as_given(rows, {.tolerance = trial.tolerance});
+        for (Eigen::Index i = 0; i < margins.cols(); ++i)
+          margins.col(i) = limits_[i].margins(outputs.measures, trial.errors);
+        if (notable != nullptr) notable->add(rows, outputs.measures, outputs.status);
+        finished = finished || std::ranges::count(outputs.status, Status::finished) > 0;
+      }
+      count.add(first, (margins.array() > stats::failing).cast<double>());
     }
+    setup.sweep.points.resize(like.sweep.points.size());
     count.finish(setup);
     return finished;
   }
@@ -179,9 +209,11 @@ void RequirementCount::finish(results::Setup& setup) {
 void cover_doubts(results::Setup& own, const spec::Experiment& experiment, const spec::Setup& setup,
                   const Options& options) {
   if (own.requirements.empty()) return;
-  if (!own.numerics.met) Recount(experiment, setup, options).cover_error(own);
+  const results::Numerics& numerics = own.numerics;
+  if (!numerics.met && (numerics.rare.missed == 0 || numerics.rare.in_requirements))
+    Recount(experiment, setup, options).cover_own_error(own);
   for (const Alternative& other : alternatives(experiment, setup)) {
-    const Recount recount(other.experiment, other.setup, options);
+    Recount recount(other.experiment, other.setup, options);
     if (recount.cover(own, other.doubt)) recount.cover_error(own);
   }
 }

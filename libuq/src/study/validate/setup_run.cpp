@@ -10,7 +10,6 @@
 #include "stats/variance/ranking.hpp"
 #include "study/common/cancellation.hpp"
 #include "study/common/clock.hpp"
-#include "study/common/drawn_model.hpp"
 #include "study/validate/accumulator.hpp"
 #include "study/validate/intersample_cover.hpp"
 #include "study/validate/measure_marks.hpp"
@@ -162,17 +161,35 @@ class SweepAccumulator {
   std::optional<Accumulator> accumulator_;
 };
 
-results::Setup describe_setup(const SetupJob& job, const ensemble::Accuracy& accuracy) {
+results::Numerics describe_numerics(const Prepared& prepared, const ensemble::Accuracy& accuracy) {
+  const spec::Ensemble& ensemble = prepared.ensemble();
+  const ensemble::RareAccuracy& rare = accuracy.rare;
+  const std::uint64_t machine = rare.worst_row / prepared.runs();
+  return {.asked = ensemble.tolerance,
+          .used = accuracy.tolerance,
+          .met = accuracy.met_by_all(),
+          .stepper = ensemble.stepper,
+          .step = ensemble.step,
+          .is_function = static_cast<bool>(prepared.model().external),
+          .cause = accuracy.cause,
+          .reruns = accuracy.reruns,
+          .rare = {.repeated = rare.repeated,
+                   .grazed = rare.grazed,
+                   .missed = rare.missed,
+                   .in_requirements = prepared.extras_miss(accuracy),
+                   .machine = machine % ensemble.machines,
+                   .run = static_cast<std::uint32_t>(rare.worst_row % prepared.runs()),
+                   .point = machine / ensemble.machines}};
+}
+
+results::Setup describe_setup(const SetupJob& job) {
   const Prepared& prepared = job.prepared;
   const spec::Ensemble& ensemble = prepared.ensemble();
-  results::Setup setup{
-      .name = prepared.setup().name,
-      .paired = prepared.paired(),
-      .runs = prepared.runs(),
-      .rows = prepared.points() * ensemble.machines * prepared.runs(),
-      .duration = prepared.duration(),
-      .numerics = {ensemble.tolerance, accuracy.tolerance, accuracy.met, ensemble.stepper, ensemble.step}};
-  setup.numerics.function_fault = inaccuracy_cause(prepared.model());
+  results::Setup setup{.name = prepared.setup().name,
+                       .paired = prepared.paired(),
+                       .runs = prepared.runs(),
+                       .rows = prepared.points() * ensemble.machines * prepared.runs(),
+                       .duration = prepared.duration()};
   setup.replay = prepared.setup().replay;
   setup.bench_runs = names_of(prepared.bench_runs());
   setup.fitted = job.experiment->bench && covers_fitted(*job.experiment->bench, prepared);
@@ -191,19 +208,11 @@ void pool_ranks(results::Setup& setup) {
   setup.pooled_area = stats::area_from_uniform(setup.pooled_ranks);
 }
 
-}  // namespace
-
-SetupRun run_setup(SetupJob& job, results::Timing& timing) {
+/// Runs every machine once. Nothing if the self-check then asks for them again.
+std::optional<SetupRun> run_machines(SetupJob& job, std::vector<BenchValues> bench,
+                                     ensemble::Accuracy& accuracy, results::Timing& timing) {
   Stopwatch watch;
   const Prepared& prepared = job.prepared;
-  // Each of these two begins by compiling a kernel, on one thread.
-  const bool side_by_side = job.threads != 1 && prepared.recorded() != nullptr;
-  auto measuring = std::async(side_by_side && !job.model_alone ? std::launch::async : std::launch::deferred,
-                              bench_values, prepared);
-  const ensemble::Accuracy accuracy = job.prepared.check_accuracy();
-  timing.check += watch.lap();
-  std::vector<BenchValues> bench =
-      job.model_alone ? std::vector<BenchValues>(prepared.measures().size()) : measuring.get();
   cover_intersample(bench, *job.experiment, prepared,
                     {.threads = job.threads, .progress = {.cancel = job.progress.cancel}});
   std::optional<SensorCopies> sensor;
@@ -218,7 +227,7 @@ SetupRun run_setup(SetupJob& job, results::Timing& timing) {
                              .most_kept = most_kept,
                              .compared_machines = std::clamp<std::uint64_t>(most_kept, 100'000, 1'000'000),
                              .threads = job.threads};
-  SetupRun run{.result = describe_setup(job, accuracy)};
+  SetupRun run{.result = describe_setup(job)};
   results::Setup& result = run.result;
   SweepAccumulator grid(plan, *job.experiment);
   const bool swept = !grid.sweep.axes.empty();
@@ -226,7 +235,15 @@ SetupRun run_setup(SetupJob& job, results::Timing& timing) {
   RequirementCount requirements(*job.experiment, prepared);
   FailureCount failures(prepared);
   FirstRuns first_runs(prepared, !swept && job.variant.empty());
-  for (results::RowSink* sink : job.sinks.rows) sink->begin(table_of(job, result.rows));
+  ensemble::NotableRows notable = prepared.notable_rows(result.rows);
+  const bool may_err = !prepared.model().is_static() || !accuracy.met;
+  for (results::RowSink* sink : job.sinks.rows) {
+    if (accuracy.reruns == 0) {
+      sink->begin(table_of(job, result.rows));
+    } else {
+      sink->rewind();
+    }
+  }
 
   const auto take = [&](const Batch& batch) {
     Stopwatch taking;
@@ -235,6 +252,7 @@ SetupRun run_setup(SetupJob& job, results::Timing& timing) {
     requirements.add(batch);
     failures.add(batch);
     first_runs.add(batch);
+    if (may_err) notable.add(batch.rows, batch.measures, batch.status);
     if (batch.restored) run.resumed_rows += batch.status.size();
     timing.statistics += taking.lap();
     for (results::RowSink* sink : job.sinks.rows) write_batch(*sink, prepared, batch);
@@ -244,6 +262,10 @@ SetupRun run_setup(SetupJob& job, results::Timing& timing) {
               take, timing);
 
   watch.lap();
+  const bool again = job.prepared.needs_rerun(notable, accuracy);
+  timing.check += watch.lap();
+  if (again) return std::nullopt;
+  result.numerics = describe_numerics(prepared, accuracy);
   result.measures = accumulator.measures(true);
   add_marks(result.measures, prepared.model());
   if (sensor) result.noise = sensor->noise();
@@ -258,6 +280,25 @@ SetupRun run_setup(SetupJob& job, results::Timing& timing) {
   }
   timing.statistics += watch.lap();
   return run;
+}
+
+}  // namespace
+
+SetupRun run_setup(SetupJob& job, results::Timing& timing) {
+  Stopwatch watch;
+  const Prepared& prepared = job.prepared;
+  // Each of these two begins by compiling a kernel, on one thread.
+  const bool side_by_side = job.threads != 1 && prepared.recorded() != nullptr;
+  auto measuring = std::async(side_by_side && !job.model_alone ? std::launch::async : std::launch::deferred,
+                              bench_values, prepared);
+  ensemble::Accuracy accuracy = job.prepared.check_accuracy();
+  timing.check += watch.lap();
+  const std::vector<BenchValues> bench =
+      job.model_alone ? std::vector<BenchValues>(prepared.measures().size()) : measuring.get();
+  timing.bench += watch.lap();
+  for (;;) {
+    if (std::optional<SetupRun> run = run_machines(job, bench, accuracy, timing)) return std::move(*run);
+  }
 }
 
 }  // namespace uq::study

@@ -11,7 +11,7 @@ namespace uq::study {
 
 struct SetupJob {
   const spec::Experiment* experiment = nullptr;
-  Prepared prepared;    // With `requirement_measures`.
+  Prepared prepared;    // With `requirements_with_gaps`.
   std::string variant;  // Empty for the base.
   bool first_setup = true;
   std::size_t most_kept = 0;  // Values that may be held in memory, over all measures.
@@ -28,7 +28,8 @@ struct SetupRun {
   std::uint64_t resumed_rows = 0;
 };
 
-/// Checks the tolerance, runs every machine of one setup, and sums them up.
+/// Checks the tolerance, runs every machine of one setup, and sums them up. If the self-check then asks for
+/// tighter steps, it does so again.
 SetupRun run_setup(SetupJob& job, results::Timing& timing);
 
 }  // namespace uq::study

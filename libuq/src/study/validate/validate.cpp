@@ -10,6 +10,7 @@
 #include "study/common/bench_runs.hpp"
 #include "study/common/clock.hpp"
 #include "study/common/copies.hpp"
+#include "study/common/limit_state.hpp"
 #include "study/common/pauses.hpp"
 #include "study/common/warn_once.hpp"
 #include "study/match/misfit.hpp"
@@ -86,7 +87,7 @@ void plan_setups(std::vector<PlannedSetup>& planned, const spec::Experiment& exp
   for (const spec::Setup& setup : setups_of(experiment)) {
     options.progress.at("compiling", 0);
     planned.push_back({.job = {.experiment = &experiment,
-                               .prepared = {experiment, setup, options, requirement_measures(experiment)},
+                               .prepared = {experiment, setup, options, requirements_with_gaps(experiment)},
                                .first_setup = std::exchange(first, false),
                                .threads = options.threads},
                        .variant = variant});
