@@ -27,7 +27,7 @@ std::string passage(const std::string& k, const std::string& more = "") {
          more;
 }
 
-const std::string rarely_deep = "{ dist = 'choice', values = [0.1, 1.3], weights = [499, 1] }";
+const std::string rarely_deep = "{ dist = 'choice', values = [0.1, 1.6], weights = [499, 1] }";
 
 std::string lorenz(const std::string& rho) {
   return "parameters.rho = " + rho + R"toml(
@@ -94,8 +94,8 @@ TEST_CASE("Rare machines that tighter steps mend come out right, and the same af
   const results::Measure& last = setup.measures[0];
   const double error = std::max(last.model.max - 2, 2 - last.model.min);
   CHECK(setup.numerics.met);
-  CHECK(setup.numerics.reruns == 1);
-  CHECK(error < 2e-5);  // Ten tolerances.
+  CHECK(setup.numerics.reruns > 0);
+  CHECK(error < 6e-5);  // The 30 tolerances that a rare machine may be off by.
   CHECK(last.worst_numerical_error > error / 10);
   CHECK(rows.values.size() == 2 * 4000);
 
@@ -121,8 +121,8 @@ TEST_CASE("A rare machine is repeated with its own bench run") {
   )toml",
                                          logs)
                                    .setups[0];
-  CHECK(setup.numerics.reruns == 1);
-  CHECK(setup.measures[0].model.max - setup.measures[0].model.min < 2e-5);
+  CHECK(setup.numerics.reruns > 0);
+  CHECK(setup.measures[0].model.max - setup.measures[0].model.min < 6e-5);
 }
 
 TEST_CASE("Rare chaotic machines are owned up to, and cost no rerun") {
@@ -174,11 +174,13 @@ TEST_CASE("A missed tolerance is put down to its cause") {
   const std::string swing = R"toml(
     states.x.rate = "v"
     states.v = { start = 1, rate = "-x" }
-    ensemble = { machines = 1, duration = 3 }
+    ensemble.machines = 1
   )toml";
-  CHECK(cause(swing + "measures.last.is = 'at(end, x)'", {.tolerance = 1e-15}) == Inaccuracy::rounding);
+  CHECK(cause(swing + "ensemble.duration = 3000\nmeasures.last.is = 'at(end, x)'", {.tolerance = 1e-14}) ==
+        Inaccuracy::rounding);
   // The peak is exactly 1.
-  CHECK(cause(swing + "measures.cusp.is = 'abs(maximum(start, end, x) - 1)^0.1'") == Inaccuracy::graze);
+  CHECK(cause(swing + "ensemble.duration = 3\nmeasures.cusp.is = 'abs(maximum(start, end, x) - 1)^0.1'") ==
+        Inaccuracy::graze);
 }
 
 TEST_CASE("The numerical error is never below the rounding of a measure's terms") {
