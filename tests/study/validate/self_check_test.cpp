@@ -116,7 +116,7 @@ TEST_CASE("A rare machine is repeated with its own bench run") {
     states.y.rate = "1"
     measures.last.is = "at(end, if(t > 10, x, 2))"
     bench.channels.y = "x"
-    ensemble.machines = 2000
+    ensemble.machines = 4000
     setups.main.runs = ["brief", "long"]
   )toml",
                                          logs)
