@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 #include <span>
 
 #include "model/derived.hpp"
@@ -151,8 +152,8 @@ std::vector<LimitState> limit_states(const spec::Experiment& experiment, std::ve
 Extras requirements_with_gaps(const spec::Experiment& experiment) {
   Extras extras;
   const std::vector<LimitState> limits = limit_states(experiment, extras.measures);
-  for (auto limit = limits.rbegin(); limit != limits.rend(); ++limit)
-    extras.measures.erase(extras.measures.begin() + limit->column() - std::ssize(experiment.model.measures));
+  for (const LimitState& limit : std::views::reverse(limits))
+    extras.measures.erase(extras.measures.begin() + limit.column() - std::ssize(experiment.model.measures));
   std::ranges::move(requirement_measures(experiment).measures, std::back_inserter(extras.measures));
   return extras;
 }
