@@ -22,12 +22,14 @@ void try_stiff(Course& course, const sim::StiffCost& cost) {
   constexpr double compiled_a_step = 10;  // Operations of the Jacobian, for each step that they are to save.
   const double least_stay = sim::TUNE("STAY", 60);
   const Halt& halt = course.halt;
-  if (!(halt.time_left / halt.step > usual_steps * cost.step + cost.jacobian / compiled_a_step)) {
+  // Guards can hold the steps far below what their error allows.
+  const double step = std::min(halt.step, 4 * (halt.time - course.taken_over.time) / (halt.tries - course.taken_over.tries));
+  if (!(halt.time_left / step > usual_steps * cost.step + cost.jacobian / compiled_a_step)) {
     course.stay_until = 2 * halt.tries;
     return;
   }
   ++course.method;
-  course.least_step = cost.step * halt.step;
+  course.least_step = cost.step * step;
   // Stays grow with the run, so that it changes methods no more than forty times a decade of steps.
   course.stay_until = halt.tries + std::max(least_stay, halt.tries / (8 * std::max(cost.step, 1.0)));
   course.taken_over = halt;
@@ -41,6 +43,8 @@ void leave_stiff(Course& course, const sim::StiffCost& cost) {
   course.has_been_stiff = course.has_been_stiff || wasted < 0;
   course.wait = wasted < 0 ? 0 : 2 * std::max(course.wait, wasted);
   course.stay_until = halt.tries + course.wait;
+  course.taken_over = halt;
+  course.is_watched = true;
   --course.method;
 }
 
@@ -49,7 +53,9 @@ void leave_stiff(Course& course, const sim::StiffCost& cost) {
 void steer(Course& course, std::span<const sim::Method> methods,
            const std::function<sim::StiffCost()>& stiff_cost) {
   if (getenv("DBG")) fprintf(stderr, "run %zu m %zu depth %g outcome %g t %g tries %g h %g kappa %g\n", course.run, course.method, course.depth, course.halt.outcome, course.halt.time, course.halt.tries, course.halt.step, stiff_cost().step); // TMP
-  if (course.halt.outcome != sim::wants_other_method) {
+  if (course.halt.outcome == sim::wants_watching) {
+    course.is_watched = true;
+  } else if (course.halt.outcome != sim::wants_other_method) {
     start_again(course);
   } else if (is_stiff(methods[course.method])) {
     leave_stiff(course, stiff_cost());

@@ -26,6 +26,7 @@ struct Course {
   double stay_until = 0;
   double least_step = 0;
   bool assumes_sizes = false;
+  bool is_watched = false;  // Some state may have lost digits.
   bool has_been_stiff = false;
   double wait = 0;  // Steps before a stiff method that did not pay is tried again.
   Halt taken_over;  // By its present method.

@@ -12,6 +12,12 @@ namespace {
 /// The large weights of Verner's formula round about ten times worse than those of DOP853.
 constexpr double tightest_for_verner = 1e-10;
 
+/// Following them adds little to a stiff step.
+sim::Falls falls_of(const Course& course, sim::Method method) {
+  if (course.depth < 1 || is_stiff(method)) return sim::Falls::followed;
+  return course.is_watched ? sim::Falls::watched : sim::Falls::noticed;
+}
+
 Tally run_round(Round& round) {
   const Job& job = round.job;
   const std::size_t lanes = round.program.lanes;
@@ -52,13 +58,13 @@ const sim::Program& Engine::program(const Course& course, const Job& job) const 
   sim::Method method = methods_[course.method];
   if (methods_.size() > 1 && method == sim::Method::verner8 && job.step_tolerance < tightest_for_verner)
     method = sim::Method::dop853;
-  const bool follows_falls = course.depth < 1 || is_stiff(method);  // That adds little to a stiff step.
-  std::unique_ptr<const sim::Program>& known = programs_[{method, follows_falls, job.profile}];
+  const sim::Falls falls = falls_of(course, method);
+  std::unique_ptr<const sim::Program>& known = programs_[{method, falls, job.profile}];
   if (known == nullptr) {
     Stopwatch sw; // TMP
     known = std::make_unique<sim::Program>(
-        lower_(), sim::Settings{method, fixed_step_, thread_count(job.threads), follows_falls, job.profile});
-    if (getenv("DBG")) fprintf(stderr, "compiled %d follows %d in %g\n", int(method), follows_falls, sw.seconds()); // TMP
+        lower_(), sim::Settings{method, fixed_step_, thread_count(job.threads), falls, job.profile});
+    if (getenv("DBG")) fprintf(stderr, "compiled %d follows %d in %g\n", int(method), int(falls), sw.seconds()); // TMP
   }
   return *known;
 }
@@ -91,7 +97,7 @@ void Engine::run(const Job& job) const {
 
   Tally total;
   std::atomic<std::size_t> done = 0;
-  std::map<std::tuple<std::size_t, bool, bool>, std::vector<Course>>
+  std::map<std::tuple<std::size_t, sim::Falls, bool>, std::vector<Course>>
       waiting;  // By what a round's runs share.
   const auto make = [&](const Course& usual, std::span<Course> courses, std::size_t count) {
     Round round{job, program(usual, job), usual, courses, count, methods_.size() == 1, sample_times.data(),
@@ -99,7 +105,7 @@ void Engine::run(const Job& job) const {
     Tally tally = run_round(round);
     for (Course& course : std::exchange(tally.halted, {})) {
       steer(course, methods_, [&] { return stiff_cost(round.program); });
-      waiting[{course.method, course.depth < 1, course.assumes_sizes}].push_back(std::move(course));
+      waiting[{course.method, falls_of(course, methods_[course.method]), course.assumes_sizes}].push_back(std::move(course));
     }
     total.add(std::move(tally));
   };
@@ -112,7 +118,7 @@ void Engine::run(const Job& job) const {
     while (!waiting.empty()) {
       std::vector<Course> courses = std::move(waiting.extract(waiting.begin()).mapped());
       const Course& one = courses.front();
-      make({.method = one.method, .depth = one.depth, .assumes_sizes = one.assumes_sizes}, courses,
+      make({.method = one.method, .depth = one.depth, .assumes_sizes = one.assumes_sizes, .is_watched = one.is_watched}, courses,
            courses.size());
     }
   }

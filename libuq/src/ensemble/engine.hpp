@@ -12,7 +12,8 @@
 
 namespace uq::sim {
 class Program;
-}
+enum class Falls;
+}  // namespace uq::sim
 
 namespace uq::ensemble {
 
@@ -37,7 +38,7 @@ class Engine {
   std::vector<sim::Method> methods_;
   double fixed_step_;
   mutable std::mutex mutex_;
-  mutable std::map<std::tuple<sim::Method, bool, bool>, std::unique_ptr<const sim::Program>> programs_;
+  mutable std::map<std::tuple<sim::Method, sim::Falls, bool>, std::unique_ptr<const sim::Program>> programs_;
   mutable std::optional<sim::StiffCost> stiff_cost_;
 };
 

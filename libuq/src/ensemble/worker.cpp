@@ -72,7 +72,7 @@ void Worker::set_shared(Lane lane) {
 void Worker::set_course(const Course& course, Lane lane) const {
   lane[plan_.frame.depth] = course.depth;
   lane[plan_.frame.stay_until] = round_.is_only_method ? expr::infinity : course.stay_until;
-  lane[plan_.frame.tries_before] = course.halt.tries;
+  lane[plan_.frame.tries_before] = course.taken_over.tries;
   lane[plan_.frame.least_step] = course.least_step;
 }
 
@@ -124,7 +124,7 @@ void Worker::halt(std::size_t place, Lane lane) {
   const double time = lane[plan_.system.time];
   halted.halt = {lane[frame.outcome], time, lane[frame.duration] - time, lane[frame.tries],
                  lane[frame.natural]};
-  if (halted.halt.outcome != sim::wants_other_method) {
+  if (halted.halt.outcome > sim::wants_watching) {
     count_effort(lane);
     return;
   }

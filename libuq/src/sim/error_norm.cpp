@@ -16,11 +16,11 @@ Expr over(Expr a, Expr b) { return a * rough_power(b, -1); }
 
 Expr floor_of(const Plan& plan, Expr size) {
   constexpr double least = 1e-280;  // The error allowed of it must be a normal number.
-  return plan.settings.follows_falls ? greater(plan.frame.depth * size, least) : size;
+  return plan.follows_falls() ? greater(plan.frame.depth * size, least) : size;
 }
 
 Expr scale_of(const Plan& plan, const Tracked& state) {
-  if (!plan.settings.follows_falls) return state.size;
+  if (!plan.follows_falls()) return state.size;
   const Expr reach = lesser(abs(state.variable) + abs(state.start_rate) * plan.frame.natural, state.size);
   return greater(reach, floor_of(plan, state.size));
 }
@@ -31,14 +31,14 @@ ErrorNorm::ErrorNorm(const Plan& plan, const Step& step, const std::vector<Expr>
     const Tracked& tracked = plan.tracked[i];
     State state{.end = abs(ends[i]), .scale = grown_size(tracked, ends[i]), .noise = tracked.noise};
     state.level = greater(state.end, abs(tracked.variable));
-    if (plan.settings.follows_falls && !tracked.is_integral) {
+    if (plan.follows_falls() && !tracked.is_integral) {
       state.scale = select(equal(state.scale, tracked.assumed_size), state.scale,
                            greater(state.level, floor_of(plan, tracked.size)));
     }
     states_.push_back(state);
   }
   const std::vector<Expr> noise =
-      !step.noise.empty() || !plan.settings.follows_falls ? step.noise : rounding_noise();
+      !step.noise.empty() || !plan.follows_falls() ? step.noise : rounding_noise();
   for (std::size_t i = 0; i < noise.size(); ++i) states_[i].noise = noise[i];
   for (State& state : states_) state.weight = rough_power(fma(state.scale, allowed_, state.noise), -1);
 }
@@ -71,7 +71,7 @@ Expr ErrorNorm::operator()(const std::vector<Expr>& errors) {
   for (std::size_t i = 0; i < states; ++i) {
     const auto [factor, rest] = expr::slow_factor(errors[i], expr::Pace::continuous);
     const Expr ratio = times(rest, states_[i].weight);
-    if (is_first) std::tie(states_[i].factor, states_[i].ratio) = std::pair{factor, ratio};
+    if (is_first) std::tie(states_[i].factor, states_[i].error) = std::pair{factor, rest};
     Expr& sum = sums.try_emplace(factor.id, zero).first->second;
     sum = add_product(ratio, ratio, sum);
   }
@@ -85,32 +85,52 @@ Expr ErrorNorm::operator()(const std::vector<Expr>& errors) {
   return total;
 }
 
+/// One that has yet to reach the size that is assumed of it has nothing to lose.
+Expr ErrorNorm::has_size(std::size_t index) const {
+  return differ(greater(states_[index].end, plan_.tracked[index].size), plan_.tracked[index].assumed_size);
+}
+
+/// From the errors of the first call to the method's estimate.
+Expr ErrorNorm::correction(Expr error) const {
+  return error.same(first_total_) ? plan_.graph.constant(1) : rough_power(over(first_total_, error), -0.5);
+}
+
+Expr ErrorNorm::loses_digits(Expr error) const {
+  std::map<int, std::vector<Expr>> ratios;  // By their factor.
+  for (std::size_t i = 0; i < plan_.system.states.size(); ++i) {
+    const State& state = states_[i];
+    if (plan_.tracked[i].shares_loss || state.error.is(0)) continue;
+    ratios[state.factor.id].push_back(select(has_size(i), over(abs(state.error), state.level), 0));
+  }
+  std::vector<Expr> losses;
+  for (const auto& [factor, same] : ratios) losses.push_back(abs(Expr{&plan_.graph, factor}) * greatest(plan_.graph, same));
+  return times(greatest(plan_.graph, losses), correction(error)) > most_loss * allowed_;
+}
+
 /// A state's error, over what it would be allowed if it were weighed by its own size.
 Expr ErrorNorm::loss(std::size_t index, Expr correction) const {
   const State& state = states_[index];
-  const Expr laxity = plan_.settings.follows_falls ? over(fma(state.scale, allowed_, state.noise),
-                                                          fma(state.level, allowed_, state.noise))
-                                                   : over(state.scale, state.level);
-  return times(abs(times(state.ratio, state.factor * correction)), laxity);
+  const Expr own = plan_.follows_falls() ? fma(state.level, allowed_, state.noise) : state.level;
+  const Expr factor = state.factor * (plan_.follows_falls() ? correction : over(correction, allowed_));
+  return times(abs(times(state.error, factor)), rough_power(own, -1));
 }
 
 void ErrorNorm::note_losses(expr::Updates& updates, Expr taken, Expr error) const {
-  const Expr correction =
-      error.same(first_total_) ? plan_.graph.constant(1) : rough_power(over(first_total_, error), -0.5);
+  const Expr corrected = correction(error);
   std::vector<Expr> regrown;
   std::vector<Expr> losses;
   for (std::size_t i = 0; i < plan_.system.states.size(); ++i) {
     const Tracked& tracked = plan_.tracked[i];
     const State& state = states_[i];
-    const Expr before = select(is_kicked(tracked.variable, state.end), 0, tracked.loss);
-    const Expr has_size = differ(grown_size(tracked, state.end), tracked.assumed_size);
-    updates.set_if(taken & has_size, tracked.loss, greater(loss(i, correction), before));
-    regrown.push_back(before * (state.end * state.weight));
-    losses.push_back(tracked.loss);
-    if (plan_.settings.follows_falls && step_.noise.empty()) {
+    if (plan_.follows_falls() && step_.noise.empty()) {
       const Expr blur = over(state.noise * (plan_.frame.h * (1 / rate_rounding)), state.level);
       updates.set_if(taken, tracked.blur, clamp(blur, 1, 1 / rate_rounding));
     }
+    if (tracked.shares_loss) continue;
+    const Expr before = select(is_kicked(tracked.variable, state.end), 0, tracked.loss);
+    updates.set_if(taken & has_size(i), tracked.loss, greater(loss(i, corrected), before));
+    regrown.push_back(before * (state.end * state.weight));
+    losses.push_back(tracked.loss);
   }
   if (!plan_.may_regrow) return;
   Expr regrows = greatest(plan_.graph, regrown) * allowed_ > most_loss;

@@ -23,8 +23,11 @@ class ErrorNorm {
   /// Each state's error over what is allowed, from the first call.
   [[nodiscard]] const std::vector<Expr>& ratios() const { return ratios_; }
 
+  /// The condition that some state loses digits in the step. `error` is what the method made of the norms.
+  [[nodiscard]] Expr loses_digits(Expr error) const;
+
   /// Notes the digits that states lose in the step, where it is `taken`, and whether one that has lost some
-  /// is growing back. `error` is what the method made of the norms.
+  /// is growing back.
   void note_losses(expr::Updates& updates, Expr taken, Expr error) const;
 
  private:
@@ -34,12 +37,14 @@ class ErrorNorm {
     Expr scale;  // What it is weighed by.
     Expr noise;
     Expr weight;
-    // The ratio of the first call is the product of these:
+    // The error in the first call is the product of these:
     Expr factor;
-    Expr ratio;
+    Expr error;
   };
 
   [[nodiscard]] std::vector<Expr> rounding_noise() const;
+  [[nodiscard]] Expr has_size(std::size_t index) const;
+  [[nodiscard]] Expr correction(Expr error) const;
   [[nodiscard]] Expr loss(std::size_t index, Expr correction) const;
 
   const Plan& plan_;

@@ -30,8 +30,9 @@ class Examination {
     constexpr double least_level = 1e-300;  // A state may have underflowed.
     for (std::size_t i = 0; i < plan.system.states.size(); ++i) {
       const Tracked& state = plan.tracked[i];
-      const Expr reach = lesser(abs(state.rate) * plan.frame.natural, state.size);  // It may be passing zero.
-      const Expr level = greater(reach, abs(state.variable) + least_level);
+      Expr level = abs(state.variable) + least_level;
+      // It may be passing zero. In a stiff run its rate says nothing of how far a step takes it.
+      if (!is_stiff(plan.settings.method)) level = greater(lesser(abs(state.rate) * plan.frame.natural, state.size), level);
       levels_.set(state.variable, level);
       errors_.set(state.variable, lesser(state.loss * level, floor_of(plan, state.size)));
     }
@@ -97,7 +98,7 @@ class Examination {
 }  // namespace
 
 Expr has_losses(const Plan& plan) {
-  if (!plan.is_adaptive()) return plan.graph.truth(false);
+  if (!plan.watches_falls()) return plan.graph.truth(false);
   return greatest(plan.graph, plan.each(&Tracked::loss)) > most_loss;
 }
 

@@ -31,11 +31,11 @@ enum class Phase {
 
 constexpr double outcome_of(Status status) { return static_cast<double>(status); }
 
-/// Ways for a run to leave its lane, besides a `Status`. With the first it goes on elsewhere, and with the
-/// others it is made again.
+/// Ways for a run to leave its lane, besides a `Status`. With the first two it goes on elsewhere, and with the others it is made again.
 inline constexpr double wants_other_method = 100;
-inline constexpr double wants_own_sizes = 101;   // A state stayed smaller than it was assumed to get.
-inline constexpr double wants_more_depth = 102;  // A state lost digits that matter.
+inline constexpr double wants_watching = 101;    // A state is about to lose digits.
+inline constexpr double wants_own_sizes = 102;   // One stayed smaller than it was assumed to get.
+inline constexpr double wants_more_depth = 103;  // One lost digits that matter.
 
 /// A state has lost digits once a step's error is this many times what its own size would allow.
 inline constexpr double most_loss = 20;
@@ -112,6 +112,7 @@ struct Frame {
   Expr next_review = kept(16);
   Expr doubts = kept();       // Reviews in a row that found the method unsuited.
   Expr least_gain = kept();   // Of the step last tried; see `Step::gains`.
+  Expr losing = kept();  // 1 if the step last tried would lose digits that no one watches.
   Expr too_shallow = kept();  // 1 once a state has lost digits that matter.
 
   [[nodiscard]] Expr in(Phase which) const { return equal(phase, code(which)); }

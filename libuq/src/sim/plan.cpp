@@ -118,6 +118,11 @@ void Plan::add_states() {
     const auto found = place_of.find(rate.id);
     field.velocities.push_back(found == place_of.end() ? -1 : found->second);
   }
+  for (std::size_t i = 0; i < system.states.size(); ++i) {
+    const int velocity = field.velocities[i];
+    tracked[i].shares_loss = velocity >= 0 && field.velocities[velocity] < 0;
+    if (tracked[i].shares_loss) tracked[i].loss = tracked[velocity].loss;
+  }
   field.staged = too_long_to_unroll(field.rates, system.states.size(), settings.method);
   find_approximable();
   for (Tracked& state : tracked) {
@@ -233,7 +238,7 @@ void Plan::note_kicks(const expr::Updates& before, expr::Updates& lines) const {
     const Expr was = before[state.variable];
     const Expr size = abs(lines[state.variable]);
     if (lines[state.variable].same(was)) continue;
-    lines.set_if(is_kicked(was, size), state.loss, 0.0);
+    if (watches_falls()) lines.set_if(is_kicked(was, size), state.loss, 0.0);
     // A seed may be far below the size that was assumed, and grow by itself.
     lines.set_if(equal(was, 0) & (size > 0) & equal(lines[state.size], state.assumed_size), state.size, size);
   }

@@ -9,11 +9,18 @@
 
 namespace uq::sim {
 
+/// What a program does about states that fall far below their largest size. Each costs more than the last.
+enum class Falls {
+  noticed,  // A run leaves before a step that would lose digits.
+  watched,  // It notes what is lost, and whether that matters.
+  followed,  // It can also keep them, down to `Frame::depth`.
+};
+
 struct Settings {
   Method method = Method::verner8;
   double fixed_step = 0;       // 0 lets the error choose.
   int threads = 1;             // For compiling.
-  bool follows_falls = false;  // Allow a `Frame::depth` below 1, at some cost.
+  Falls falls = Falls::noticed;
   bool explains = false;       // Keep `Frame::blame`, at some cost.
 };
 
@@ -34,6 +41,7 @@ struct Tracked {
   Expr open;  // An integral grows only while this holds; always true of a state.
   int origin = 0;
   bool is_integral = false;
+  bool shares_loss = false;  // With its velocity, which falls as it does.
 };
 
 /// A value that the solver follows through each step, as the cubic through its ends.
@@ -106,6 +114,8 @@ class Plan {
   bool may_regrow = true;  // A state that has died away may come back by itself.
 
   [[nodiscard]] bool is_adaptive() const { return settings.fixed_step == 0 && !system.is_recorded; }
+  [[nodiscard]] bool watches_falls() const { return is_adaptive() && settings.falls != Falls::noticed; }
+  [[nodiscard]] bool follows_falls() const { return settings.falls == Falls::followed; }
   [[nodiscard]] Expr is_over() const { return (system.time >= frame.duration) | holds(frame.stopped); }
   [[nodiscard]] Phase first_of_instant() const {
     return dynamics.contacts().all().empty() ? Phase::firing : Phase::detecting_stick;

@@ -82,7 +82,7 @@ Program::Program(model::System system, const Settings& settings) : plan(std::mov
     add_phase(Phase::resuming, resume_kernel(plan, hoist.hoisted()));
     if (plan.is_adaptive()) {
       add_phase(Phase::reviewing, method_review_kernel(plan));
-      add_phase(Phase::examining, examination_kernel(plan));
+      if (plan.watches_falls()) add_phase(Phase::examining, examination_kernel(plan));
     }
     if (plan.first_of_instant() == Phase::detecting_stick) {
       add_phase(Phase::detecting_stick, stick_detection_kernel(plan));

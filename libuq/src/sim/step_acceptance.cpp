@@ -47,7 +47,7 @@ class StepAcceptance {
 
     const Expr settles = taken & (landing | (t1_ >= frame_.pause));
     const Expr ticks = taken & arrives_ & !settles;
-    if (norm_) norm_->note_losses(ticked_, taken & accurate, estimate_);
+    if (norm_ && plan_.watches_falls()) norm_->note_losses(ticked_, taken & accurate, estimate_);
     const Expr disturbed = tick(ticks);
     commit(taken);
     choose_step(error, accurate, counted & !(ticks & cut_short_), ticks, waits | sampling_inside);
@@ -188,7 +188,7 @@ class StepAcceptance {
     return there;
   }
 
-  /// Whether the step crossed a guard, or may hide a crossing or a new peak.
+  /// Whether the step crossed a guard, may hide a crossing or a new peak, or loses digits unwatched.
   Expr doubtful() {
     Expr doubt = no_;
     const auto add = [&](Expr own, int origin) {
@@ -211,6 +211,11 @@ class StepAcceptance {
       const auto [end, early, late] = trace(peak);
       const Expr top = greater(end, peak.best);
       add(peak.needed & (greater(early, late) > fma(abs(top), frame_.tolerance, top)), peak.origin);
+    }
+    if (norm_ && !plan_.watches_falls()) {
+      const Expr losing = norm_->loses_digits(estimate_);
+      notes_.set(frame_.losing, losing);
+      doubt = doubt | losing;
     }
     return doubt;
   }
