@@ -48,7 +48,7 @@ def beam() -> str:
         angles.append(f'y{i} = {{ rate = "y{n + i}" }}')
         speeds.append(f'y{n + i} = {{ rate = "{diagonal} * v{i}{pulls}" }}')
     return model_text("Elastic beam", {"stiffness": (1, 2), "push": (1.5, 5)}, angles + speeds, signals,
-                      (f"y{i}" for i in range(5, 2 * n + 1, 5)), machines=384, duration=5)
+                      (f"y{i}" for i in range(5, 2 * n + 1, 5)), machines=2000, duration=5)
 
 
 def bodies() -> tuple[Array, Array, Array]:

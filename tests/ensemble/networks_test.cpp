@@ -26,26 +26,26 @@ void check_networks(std::uint64_t first_seed, int networks, int machines) {
       for (Eigen::Index i = 0; i < rows.values.cols(); ++i)
         rows.values(machine, i) = drawn[machine].reactions[i].rate *= std::lognormal_distribution<>()(random);
     }
-    const Outputs outputs =
-        Simulator(test::model_of(usual.model()), request).run(rows, {.duration = usual.duration, .tolerance = tolerance});
+    const Outputs outputs = Simulator(test::model_of(usual.model()), request)
+                                .run(rows, {.duration = usual.duration, .tolerance = tolerance});
     double worst = 0;
     for (int machine = 0; machine < machines; ++machine) {
       REQUIRE(outputs.status[machine] == Status::finished);
       const std::vector<double> exact = drawn[machine].final_amounts();
-      if (getenv("ONE")) { fmt::print("{}ensemble.duration = {}\n", drawn[machine].model(), usual.duration); for (size_t i = 0; i < exact.size(); ++i) fmt::print("# expect measures.final{}.model.median = {} got {}\n", i, exact[i], outputs.measures(machine, i)); } // TMP
       for (Eigen::Index i = 0; i < std::ssize(exact); ++i)
-        worst = std::max(worst, std::abs(outputs.measures(machine, i) - exact[i]) / std::max(exact[i], least_amount));
+        worst = std::max(
+            worst, std::abs(outputs.measures(machine, i) - exact[i]) / std::max(exact[i], least_amount));
     }
-    if (getenv("NET")) fmt::print("{} {:.2g} steps {} \n{}", seed, worst / tolerance, outputs.effort.steps / machines, worst > 10 * tolerance || outputs.effort.steps > 50000U * machines ? usual.model() + fmt::format("ensemble.duration = {}\n", usual.duration) : ""); // TMP
     CAPTURE(seed, usual.duration, usual.model());
     CHECK(worst <= 10 * tolerance);
   }
 }
 
-TEST_CASE("Every machine of a few reaction networks is within ten times the tolerance") { check_networks(0, 8, 3); }
+TEST_CASE("Every machine of a few reaction networks is within ten times the tolerance") {
+  check_networks(0, 8, 3);
+}
 
 TEST_CASE("Every machine of many reaction networks is within ten times the tolerance", "[.slow]") {
-  if (getenv("ONE")) return check_networks(atoi(getenv("ONE")), 1, 4); // TMP
   check_networks(8, 200, 4);
 }
 

@@ -20,10 +20,11 @@ void start_again(Course& course) {
 void try_stiff(Course& course, const sim::StiffCost& cost) {
   constexpr double usual_steps = 300;     // Of a stiff method, to the end of a run.
   constexpr double compiled_a_step = 10;  // Operations of the Jacobian, for each step that they are to save.
-  const double least_stay = sim::TUNE("STAY", 60);
+  constexpr double least_stay = 60;
   const Halt& halt = course.halt;
   // Guards can hold the steps far below what their error allows.
-  const double step = std::min(halt.step, 4 * (halt.time - course.taken_over.time) / (halt.tries - course.taken_over.tries));
+  const double step =
+      std::min(halt.step, 4 * (halt.time - course.taken_over.time) / (halt.tries - course.taken_over.tries));
   if (!(halt.time_left / step > usual_steps * cost.step + cost.jacobian / compiled_a_step)) {
     course.stay_until = 2 * halt.tries;
     return;
@@ -52,7 +53,6 @@ void leave_stiff(Course& course, const sim::StiffCost& cost) {
 
 void steer(Course& course, std::span<const sim::Method> methods,
            const std::function<sim::StiffCost()>& stiff_cost) {
-  if (getenv("DBG")) fprintf(stderr, "run %zu m %zu depth %g outcome %g t %g tries %g h %g kappa %g\n", course.run, course.method, course.depth, course.halt.outcome, course.halt.time, course.halt.tries, course.halt.step, stiff_cost().step); // TMP
   if (course.halt.outcome == sim::wants_watching) {
     course.is_watched = true;
   } else if (course.halt.outcome != sim::wants_other_method) {

@@ -61,10 +61,8 @@ const sim::Program& Engine::program(const Course& course, const Job& job) const 
   const sim::Falls falls = falls_of(course, method);
   std::unique_ptr<const sim::Program>& known = programs_[{method, falls, job.profile}];
   if (known == nullptr) {
-    Stopwatch sw; // TMP
     known = std::make_unique<sim::Program>(
         lower_(), sim::Settings{method, fixed_step_, thread_count(job.threads), falls, job.profile});
-    if (getenv("DBG")) fprintf(stderr, "compiled %d follows %d in %g\n", int(method), int(falls), sw.seconds()); // TMP
   }
   return *known;
 }
@@ -105,7 +103,8 @@ void Engine::run(const Job& job) const {
     Tally tally = run_round(round);
     for (Course& course : std::exchange(tally.halted, {})) {
       steer(course, methods_, [&] { return stiff_cost(round.program); });
-      waiting[{course.method, falls_of(course, methods_[course.method]), course.assumes_sizes}].push_back(std::move(course));
+      waiting[{course.method, falls_of(course, methods_[course.method]), course.assumes_sizes}].push_back(
+          std::move(course));
     }
     total.add(std::move(tally));
   };
@@ -118,11 +117,13 @@ void Engine::run(const Job& job) const {
     while (!waiting.empty()) {
       std::vector<Course> courses = std::move(waiting.extract(waiting.begin()).mapped());
       const Course& one = courses.front();
-      make({.method = one.method, .depth = one.depth, .assumes_sizes = one.assumes_sizes, .is_watched = one.is_watched}, courses,
-           courses.size());
+      make({.method = one.method,
+            .depth = one.depth,
+            .assumes_sizes = one.assumes_sizes,
+            .is_watched = one.is_watched},
+           courses, courses.size());
     }
   }
-  if (getenv("DBG")) fprintf(stderr, "job tol %g runs %zu steps %g rej %g\n", job.step_tolerance, job.runs(), 1.0*total.effort.steps/job.runs(), 1.0*total.effort.rejections/job.runs()); // TMP
   Outputs& first = *job.batches[0].outputs;
   first.effort = std::move(total.effort);
   if (job.batches.size() == 1) first.failure = std::move(total.failure);

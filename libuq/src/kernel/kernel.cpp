@@ -112,14 +112,17 @@ Library::Library(expr::Graph& graph, std::vector<Sequence> sequences, const Targ
     : code_(std::make_unique<Code>(target)), functions_(sequences.size()) {
   // The cost and the gain of optimising both go with a kernel's length. It pays after four times these calls.
   constexpr std::uint64_t worth_optimising = 150000;
+  constexpr std::size_t most_cached =
+      10000;  // Tasks. A longer kernel waits for its own code, and gains nothing.
   expr::Rewriter inlined = inline_maths(target);
   std::vector<std::size_t> usual;
   for (Sequence& sequence : sequences) {
     if (!sequence.front().is_seldom_used) usual.push_back(code_->lowered_kernels.size());
     const Lowered& lowered = code_->lowered_kernels.emplace_back(graph, std::move(sequence), inlined, target);
     slots_ = std::max(slots_, lowered.slots);
-    code_->calls_to_optimise.push_back(
-        tier == Tier::unoptimised ? worth_optimising * lowered.tasks / lowered.tasks_run : 0);
+    code_->calls_to_optimise.push_back(tier == Tier::unoptimised && lowered.tasks <= most_cached
+                                           ? worth_optimising * lowered.tasks / lowered.tasks_run
+                                           : 0);
   }
   compile(usual, tier, threads);
 }

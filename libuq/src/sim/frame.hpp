@@ -7,7 +7,6 @@ namespace uq::sim {
 
 using expr::Expr;
 
-inline double TUNE(const char* n, double d) { return getenv(n) ? atof(getenv(n)) : d; } // TMP
 enum class Method { euler, rk4, verner8, dop853, rosenbrock4, rodas5p };
 
 constexpr bool has_order_8(Method method) { return method == Method::verner8 || method == Method::dop853; }
@@ -31,7 +30,8 @@ enum class Phase {
 
 constexpr double outcome_of(Status status) { return static_cast<double>(status); }
 
-/// Ways for a run to leave its lane, besides a `Status`. With the first two it goes on elsewhere, and with the others it is made again.
+/// Ways for a run to leave its lane, besides a `Status`. With the first two it goes on elsewhere, and with
+/// the others it is made again.
 inline constexpr double wants_other_method = 100;
 inline constexpr double wants_watching = 101;    // A state is about to lose digits.
 inline constexpr double wants_own_sizes = 102;   // One stayed smaller than it was assumed to get.
@@ -71,9 +71,10 @@ struct Frame {
   Expr step_limit = given();
   Expr depth = given();        // States are weighed by their own sizes down to this share of their largest.
   Expr first_share = given();  // Of the time to the next stop, the most that the step from the last may take.
-  // 1 without assumed sizes. A state that leaves 0 then takes many short steps that are no fault of the method.
+  // 1 without assumed sizes. A state that leaves 0 then takes many short steps that are no fault of the
+  // method.
   Expr unsized = given();
-  Expr stay_until = given();   // Tries before which it asks for no other method.
+  Expr stay_until = given();    // Tries before which it asks for no other method.
   Expr tries_before = given();  // By other methods.
   Expr least_step = given();    // At which a stiff method is worth its cost.
   Expr sample_times = given();  // The address of the times at which probes are read, then of infinities.
@@ -112,7 +113,7 @@ struct Frame {
   Expr next_review = kept(16);
   Expr doubts = kept();       // Reviews in a row that found the method unsuited.
   Expr least_gain = kept();   // Of the step last tried; see `Step::gains`.
-  Expr losing = kept();  // 1 if the step last tried would lose digits that no one watches.
+  Expr losing = kept();       // 1 if the step last tried would lose digits that no one watches.
   Expr too_shallow = kept();  // 1 once a state has lost digits that matter.
 
   [[nodiscard]] Expr in(Phase which) const { return equal(phase, code(which)); }

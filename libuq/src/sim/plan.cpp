@@ -27,7 +27,7 @@ bool too_long_to_unroll(const std::vector<Expr>& rates, std::size_t states, Meth
   constexpr std::size_t most_states = 5;
   constexpr std::size_t most_operations = 2000;
   constexpr std::size_t per_function = 20;
-  const std::size_t most_stiff_states = TUNE("STG", 6);
+  constexpr std::size_t most_stiff_states = 6;
   if (method == Method::euler) return false;
   if (is_stiff(method) && states > most_stiff_states) return true;
   if (has_order_8(method) && states > most_states) return true;

@@ -99,9 +99,8 @@ class RosenbrockStages {
   }
 
   void prepare_passes(const expr::SparseMatrix& matrix, const expr::Pivots& order) {
-    // Unrolled, a product takes half the time to run, and as long to compile as a hundred thousand runs of
-    // it.
-    const double most_unrolled = TUNE("UNR", 3000);
+    // Unrolled, a small factorisation stays in registers. A large one takes seconds to compile.
+    constexpr double most_unrolled = 3000;
     kernel::Source first;
     const auto keep = [&](Expr& x) {
       if (x.is_leaf() || x.pace() <= expr::Pace::settled) return;
@@ -183,7 +182,7 @@ class RosenbrockStages {
 
 Step rosenbrock_step(Method method, const VectorField& field) {
   const RosenbrockTableau tableau = method == Method::rodas5p ? rodas5p() : rodas4();
-  Step step{.exponent = -1.0 / 8};
+  Step step{.exponent = -1.0 / 8, .safety = 0.65};  // So that it is about as accurate as order 8.
   RosenbrockStages stages(field, tableau.gamma, step.passes);
   const auto times_each = [](Vector values, Expr factor) {
     for (Expr& value : values) value = times(value, factor);
@@ -191,14 +190,15 @@ Step rosenbrock_step(Method method, const VectorField& field) {
   };
   step.gains = stages.gains();
   // A state that is pulled back quickly keeps little of the rounding in its rate, and passes it on to others.
-  const double roundings = TUNE("RND", 4);
- step.safety = TUNE("SAFE", 0.65); step.has_erratic_estimate = TUNE("ERR", 0);
-  step.noise = times_each(stages.solve(expr::Magnitude()(field.rates)), roundings * expr::epsilon * stages.per_h());
+  constexpr double roundings = 4;
+  step.noise =
+      times_each(stages.solve(expr::Magnitude()(field.rates)), roundings * expr::epsilon * stages.per_h());
   for (const RosenbrockTableau::Stage& stage : tableau.stages) stages.add(stage);
-  // That is a bound, and rounding often cancels. Where it does, the last stage is far smaller than the one before.
+  // That is a bound, and rounding often cancels. Where it does, the last stage is far smaller than the one
+  // before.
   for (std::size_t i = 0; i < step.noise.size(); ++i) {
     const Expr fall = stages.from_last(0)[i] * rough_power(abs(stages.from_last(1)[i]), -1);
-    step.noise[i] = greater(abs(step.noise[i]) * lesser(pow(TUNE("FALL", 8) * fall, 2), 1), 0);
+    step.noise[i] = greater(abs(step.noise[i]) * lesser(pow(8 * fall, 2), 1), 0);
   }
   step.end = stages.sum(tableau.change);
   std::ranges::transform(field.states, step.end, step.end.begin(), std::plus<>());
