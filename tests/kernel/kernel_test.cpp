@@ -25,7 +25,7 @@ Target target_named(const char* name) {
 }
 
 /// Runs a kernel on columns of values for its first variables, and gives every variable afterwards.
-Columns run(const expr::Graph& graph, const Library& library, const Target& target, const Columns& inputs) {
+Columns run(const expr::Graph& graph, Library& library, const Target& target, const Columns& inputs) {
   const std::size_t lanes = target.lanes;
   const std::size_t rows = inputs[0].size();
   const std::size_t stride = library.slots() * lanes;
