@@ -57,19 +57,51 @@ TEST_CASE("A fallen state keeps its digits for a reading, a minimum, a late span
     check_each(decay + "measures.m.is = 'at(end, x)'", 10, [](double k) { return std::exp(-10 * k); });
   }
   SECTION("minimum") {
-    check_each(decay + "measures.m.is = 'minimum(start, end, x)'", 10, [](double k) { return std::exp(-10 * k); });
+    check_each(decay + "measures.m.is = 'minimum(start, end, x)'", 10,
+               [](double k) { return std::exp(-10 * k); });
   }
   SECTION("late span") {
     check_each(decay + "measures.m.is = 'integral(late, end, x)'", 10,
                [](double k) { return (std::exp(-9 * k) - std::exp(-10 * k)) / k; });
   }
   SECTION("mark") {
-    check_each(decay + "marks.gone.when = 'x < exp(-8 * k)'\nmeasures.m.is = 'at(gone, t)'", 10, [](double) { return 8.0; });
+    check_each(decay + "marks.gone.when = 'x < exp(-8 * k)'\nmeasures.m.is = 'at(gone, t)'", 10,
+               [](double) { return 8.0; });
   }
   SECTION("ratio in a rate") {
-    check_each(decay + "states.y = { start = 1, rate = '-k * (y + x / 9)' }\nstates.z.rate = 'y / x'\n"
-                       "measures.m.is = 'at(end, z)'",
-               10, [](double k) { return 10 - 50 * k / 9; });
+    check_each(decay +
+                   "states.y = { start = 1, rate = '-k * (y - x / 9)' }\nstates.z.rate = 'y / x'\n"
+                   "measures.m.is = 'at(end, z)'",
+               10, [](double k) { return 10 + 50 * k / 9; });
+  }
+}
+
+TEST_CASE("What is left of a fallen state keeps its digits when it is passed on") {
+  const std::string decay = R"(states.x = { start = 1, rate = "-k * x" })"
+                            "\n";
+  const auto at_nine = [](double k) { return std::exp(-9 * k); };
+  SECTION("through a gate") {
+    check_each(decay + "states.y.rate = 'if(t > 9, k * x, 0)'\nmeasures.m.is = 'at(end, y) / (1 - exp(-k))'",
+               10, at_nine);
+  }
+  SECTION("to a state that grows") {
+    check_each(decay + R"toml(
+states.y.rate = "if(t > 5, k * y * (1 - y), 0)"
+events = [{ when = "t >= 5", set = ["y = x / (1 + x)"] }]
+measures.m.is = "at(end, y)"
+)toml",
+               10, [](double) { return 0.5; });
+  }
+  SECTION("to a held value") {
+    check_each(
+        decay + "held.h = 0\nevents = [{ when = 't >= 9', set = ['h = x'] }]\nmeasures.m.is = 'at(end, h)'",
+        10, at_nine);
+  }
+  SECTION("to the memory of a clock") {
+    check_each(decay +
+                   "held.h = 0\nevents = [{ every = 3, set = ['h = log(past(x, 1))'] }]\nmeasures.m.is = "
+                   "'at(end, h)'",
+               10, [](double k) { return -6 * k; });
   }
 }
 
@@ -88,17 +120,35 @@ TEST_CASE("A state that dies away unread, or is driven back, takes no more steps
 states.x = { start = 1, rate = "v" }
 states.v = { rate = "-k * (v + k * sin(x))" }
 measures.peak.is = "maximum(start, end, v)"
-measures.area.is = "integral(start, end, abs(x))"
+measures.area.is = "integral(start, end, x^2)"
 )toml",
                                      R"toml(
 states.gut = { start = 1, rate = "-k * gut" }
 states.level = { rate = "k * gut - level / (1 + level)" }
 events = [{ every = 4, set = ["gut = gut + 1"] }]
 measures.final.is = "at(end, level + gut)"
+)toml",
+                                     R"toml(
+states.x.rate = "max(sin(t), 0) - k * x"
+measures.level.is = "mean(start, end, x)"
 )toml");
   // Following either all the way down takes over 5,000 steps.
   CAPTURE(model);
-  CHECK(run_with(model, {1e4}, 10).effort.steps < 2500);
+  CHECK(run_with(model, {1e4}, 10).effort.steps < 1000);
+}
+
+TEST_CASE("A state that runs out in a finite time ends at 0 beside one that is followed") {
+  const std::string drain =
+      GENERATE("sqrt(max(x, 0))", "cbrt(x)", "sign(x) * abs(x)^0.7", "sign(x) * sqrt(abs(x))");
+  const Outputs outputs = run_with("states.x = { start = 1, rate = '-" + drain + R"toml(' }
+states.y = { start = 1, rate = "-k * y" }
+measures.left.is = "at(end, x)"
+measures.trace.is = "at(end, log(y))"
+)toml",
+                                   {10}, 5);
+  CAPTURE(drain);
+  CHECK(outputs.measures(0, 0) == Approx(0).margin(ten_tolerances));
+  CHECK(outputs.measures(0, 1) == Approx(-50).margin(ten_tolerances));
 }
 
 TEST_CASE("A speed that is read after it has sunk into rounding costs few steps") {

@@ -265,6 +265,12 @@ TEST_CASE("The results of a calibration by 0.1 open whole, and hold its draws an
   CHECK(std::sqrt(mean_of(squares)) == Approx(trace.at("rms").get<double>()).epsilon(1e-12));
 }
 
+/// Two measures of one variant disagree on the spread of their runs, where 0.1 could not decide.
+bool is_by_spread(const std::string& path) {
+  return path.starts_with("/variants/undamped/") &&
+         (path.ends_with("/last_angle") || path.ends_with("/fall_time"));
+}
+
 /// How far a figure of `old` may have moved, if it comes from a method that the changelog says has changed:
 /// the allowance for a sensor, or the sampler's draws.
 std::optional<double> margin_for(const std::string& key, const json& old, const std::string& path) {
@@ -280,12 +286,9 @@ std::optional<double> margin_for(const std::string& key, const json& old, const 
     return 0.15 * old.at("sd").get<double>();
   if (path.starts_with("/correlation/") || path == "/u_pooling") return 0.02;
   if (path == "/traces/stretch") return 1e-7;
-  // One variant now disagrees on the spread of its runs too.
-  const bool by_spread = path == "/variants/undamped/setups/logged/measures/last_angle" ||
-                         path == "/variants/undamped/measures/last_angle";
   if (path == "/sampler" || path.ends_with("/joint") ||
       is_one_of({"evaluations", "disagreements", "machines_needed"}) ||
-      (by_spread && is_one_of({"verdict", "ground"})))
+      (is_by_spread(path) && is_one_of({"verdict", "ground"})))
     return HUGE_VAL;
   return std::nullopt;
 }
@@ -301,6 +304,7 @@ void check_kept(const json& now, const json& old, const std::string& path) {
   if (old.is_object()) {
     for (const auto& [key, value] : old.items()) {
       CAPTURE(key);
+      if (is_by_spread(path) && key == "machines_needed") continue;  // Only an undecided measure has it.
       REQUIRE(now.contains(key));
       if (const std::optional<double> margin = margin_for(key, old, path)) {
         if (value.is_number()) CHECK(now[key].get<double>() == Approx(value.get<double>()).margin(*margin));

@@ -7,12 +7,25 @@ namespace {
 
 void start_again(Course& course) {
   constexpr double first_depth = 1e-6;
-  Course again{.run = course.run, .depth = course.depth, .assumes_sizes = course.assumes_sizes};
+  constexpr double deepest = 1e-300;
+  Course again{.run = course.run,
+               .depth = course.depth,
+               .may_deepen = course.may_deepen,
+               .last_depth = course.last_depth,
+               .step_limit = course.step_limit,
+               .assumes_sizes = course.assumes_sizes};
   if (course.halt.outcome == sim::wants_own_sizes) {
     again.assumes_sizes = false;
-  } else {
+  } else if (course.halt.outcome == sim::wants_more_depth) {
     // Each attempt goes three times as many decades down, so all the earlier ones cost half of the last.
-    again.depth = std::clamp(course.depth * course.depth * course.depth, sim::deepest, first_depth);
+    again.depth = std::clamp(course.depth * course.depth * course.depth, deepest, first_depth);
+    again.last_depth = course.depth;
+    again.may_deepen = again.depth > deepest;
+    again.step_limit = 1e5 + 1000 * course.halt.tries * (1 + course.halt.time_left / course.halt.time);
+  } else {
+    again.depth = course.last_depth;
+    again.may_deepen = false;
+    again.step_limit = sim::most_steps;
   }
   course = again;
 }
@@ -50,6 +63,13 @@ void leave_stiff(Course& course, const sim::StiffCost& cost) {
 }
 
 }  // namespace
+
+/// States that reach 0 in a finite time chatter about it, ever faster the further they are followed.
+bool is_unfinished(const Course& course, double outcome) {
+  const bool chatters =
+      outcome == sim::outcome_of(Status::endless_switching) || outcome == sim::outcome_of(Status::step_limit);
+  return outcome >= sim::wants_other_method || (chatters && course.depth < course.last_depth);
+}
 
 void steer(Course& course, std::span<const sim::Method> methods,
            const std::function<sim::StiffCost()>& stiff_cost) {

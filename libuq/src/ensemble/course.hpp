@@ -22,9 +22,12 @@ struct Halt {
 struct Course {
   std::size_t run = 0;
   std::size_t method = 0;  // Of the engine's.
-  double depth = 1;        // See `sim::Frame`, also for the next three.
+  double depth = 1;        // See `sim::Frame`, also for what follows.
   double stay_until = 0;
   double least_step = 0;
+  bool may_deepen = true;
+  double last_depth = 1;  // Of the attempt before.
+  double step_limit = sim::most_steps;
   bool assumes_sizes = false;
   bool is_watched = false;  // Some state may have lost digits.
   bool has_been_stiff = false;
@@ -33,6 +36,9 @@ struct Course {
   Halt halt;
   std::vector<double> kept;  // The variables that it goes on from; empty if it starts.
 };
+
+/// Whether a run that has ended so is to go on, or be made again.
+bool is_unfinished(const Course& course, double outcome);
 
 /// Decides what becomes of a run that has halted. That depends on the run alone.
 void steer(Course& course, std::span<const sim::Method> methods,

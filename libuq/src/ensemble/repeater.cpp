@@ -17,8 +17,11 @@ RunOptions repeat_options(RunOptions options, double tolerance) {
   return options;
 }
 
-/// Counts and conditions are exact.
-double rounding_of(double value, double terms) {
+/// Counts and conditions are exact. A small value on which two runs agree has digits of its own.
+double rounding_of(double value, double difference, double terms) {
+  constexpr double agreement = 1e-3;
+  if (difference < agreement * std::abs(value) && std::abs(value) < agreement * terms)
+    terms = std::abs(value);
   const bool whole = value == std::floor(value) && terms == std::floor(terms);
   return whole || !std::isfinite(terms) ? 0 : std::numeric_limits<double>::epsilon() * terms;
 }
@@ -75,7 +78,7 @@ Differences differences(const Outputs& first, const Outputs& second, const Eigen
       const double difference = std::abs(value - reference);
       const double terms = scales.size() > 0 ? scales(row, i) : 0;
       found.scales(row, i) = std::fmax(terms, std::abs(reference));
-      found.absolute(row, i) = std::max(difference, rounding_of(value, terms));
+      found.absolute(row, i) = std::max(difference, rounding_of(value, difference, terms));
       if (std::isnan(value) != std::isnan(reference) || std::isinf(difference)) {
         found.relative(row, i) = unbounded;
       } else if (difference > 0) {

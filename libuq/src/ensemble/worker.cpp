@@ -58,7 +58,6 @@ std::pair<const Batch&, Eigen::Index> Worker::locate(std::size_t place) const {
 
 void Worker::set_shared(Lane lane) {
   lane[plan_.frame.tolerance] = job_.step_tolerance;
-  lane[plan_.frame.step_limit] = job_.step_limit;
   lane[plan_.frame.first_share] = job_.splits_steps ? 0.5 : 1;
   lane[plan_.frame.unsized] = round_.usual.assumes_sizes ? 0 : 1;
   lane[plan_.frame.sample_times] = kernel::address(round_.sample_times);
@@ -71,6 +70,8 @@ void Worker::set_shared(Lane lane) {
 
 void Worker::set_course(const Course& course, Lane lane) const {
   lane[plan_.frame.depth] = course.depth;
+  lane[plan_.frame.may_deepen] = course.may_deepen ? 1 : 0;
+  lane[plan_.frame.step_limit] = std::min(job_.step_limit, course.step_limit);
   lane[plan_.frame.stay_until] = round_.is_only_method ? expr::infinity : course.stay_until;
   lane[plan_.frame.tries_before] = course.taken_over.tries;
   lane[plan_.frame.least_step] = course.least_step;
@@ -124,7 +125,7 @@ void Worker::halt(std::size_t place, Lane lane) {
   const double time = lane[plan_.system.time];
   halted.halt = {lane[frame.outcome], time, lane[frame.duration] - time, lane[frame.tries],
                  lane[frame.natural]};
-  if (halted.halt.outcome > sim::wants_watching) {
+  if (halted.halt.outcome != sim::wants_other_method && halted.halt.outcome != sim::wants_watching) {
     count_effort(lane);
     return;
   }
@@ -136,7 +137,7 @@ void Worker::halt(std::size_t place, Lane lane) {
 
 void Worker::store(std::size_t place, Lane lane) {
   const double outcome = lane[plan_.frame.outcome];
-  if (outcome >= sim::wants_other_method) {
+  if (is_unfinished(course(place), outcome)) {
     halt(place, lane);
     return;
   }

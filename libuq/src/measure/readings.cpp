@@ -60,7 +60,8 @@ void Readings::keep(const model::Reading& reading, Path& path, expr::Memory& mem
   if (reading.kind == Kind::count) return;
   own.copy = memory.keep(expr::Pace::settled, -expr::infinity);
   const Expr value = path.instant(reading.is);
-  reads_.push_back({holds(marks_[reading.from].picked), value, system_.graph->constant(0)});
+  if (reading.from != model::start_mark && !reading.stands_in)
+    reads_.push_back({holds(marks_[reading.from].picked), value, system_.graph->constant(0)});
   if (reading.kind == Kind::at) {
     own.source = value;
     return;

@@ -42,7 +42,7 @@ class Builder {
   void define_measures();
   Scope measure_scope(const std::string& own_name);
   std::optional<Value> gather(const expr::Syntax& call, Translator& translate);
-  Expr reading(Reading::Kind kind, int from, int to, Expr is);
+  Expr reading(Reading::Kind kind, int from, int to, Expr is, bool stands_in = false);
 
   /// Where the model's own variables and signals are meant.
   Scope variables();

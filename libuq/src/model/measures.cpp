@@ -1,6 +1,7 @@
 // Marks, and the measures that are read at them and between them.
 
 #include <fmt/format.h>
+#include <algorithm>
 
 #include "expr/arithmetic.hpp"
 #include "model/builder.hpp"
@@ -155,16 +156,20 @@ std::optional<Value> Builder::gather(const expr::Syntax& call, Translator& trans
   }
   const Expr averaged = call.name == "rms" ? x.node * x.node : x.node;
   const Expr length = value_at(to, system_.time) - value_at(from, system_.time);
-  const Expr mean =
-      select(equal(length, 0), value_at(to, averaged), reading(integral, from, to, averaged) / length);
+  const Expr mean = select(equal(length, 0), reading(at, to, end_mark, averaged, true),
+                           reading(integral, from, to, averaged) / length);
   return Value{call.name == "rms" ? sqrt(max(mean, 0)) : mean, x.dimension};
 }
 
-Expr Builder::reading(Reading::Kind kind, int from, int to, Expr is) {
+Expr Builder::reading(Reading::Kind kind, int from, int to, Expr is, bool stands_in) {
   Expr& result = readings_[{static_cast<int>(kind), from, to, is.id}];
   if (result.empty()) {
     result = graph_.variable(expr::Pace::run);
-    system_.readings.push_back({kind, from, to, is, result, measure_});
+    system_.readings.push_back({kind, from, to, is, result, measure_, stands_in});
+  } else if (!stands_in) {
+    std::ranges::find_if(system_.readings, [&](const Reading& known) {
+      return known.result.same(result);
+    })->stands_in = false;
   }
   return result;
 }

@@ -82,6 +82,7 @@ struct Reading {
   Expr is;
   Expr result;
   Origin origin;
+  bool stands_in = false;  // Only for a mean over a span of no length.
 };
 
 /// A variable that follows a log, and the condition that the log has a gap from here to its next row.

@@ -10,6 +10,10 @@ namespace {
 
 constexpr double rate_rounding = 2 * rounding;  // Of the terms of a rate, as the stages magnify it.
 
+/// A state that leaps so far in a step has been driven there, and what was lost of it before no longer
+/// counts. If it grew that fast by itself, the step that did so loses as much again.
+Expr is_kicked(Expr before, Expr size_after) { return size_after > 32 * abs(before); }
+
 Expr over(Expr a, Expr b) { return a * rough_power(b, -1); }
 
 }  // namespace
@@ -32,7 +36,7 @@ ErrorNorm::ErrorNorm(const Plan& plan, const Step& step, const std::vector<Expr>
     State state{.end = abs(ends[i]), .scale = grown_size(tracked, ends[i]), .noise = tracked.noise};
     state.level = greater(state.end, abs(tracked.variable));
     if (plan.follows_falls() && !tracked.is_integral) {
-      state.scale = select(equal(state.scale, tracked.assumed_size), state.scale,
+      state.scale = select(equal(state.scale, tracked.assumed_size) | holds(tracked.runs_out), state.scale,
                            greater(state.level, floor_of(plan, tracked.size)));
     }
     states_.push_back(state);
@@ -85,9 +89,10 @@ Expr ErrorNorm::operator()(const std::vector<Expr>& errors) {
   return total;
 }
 
-/// One that has yet to reach the size that is assumed of it has nothing to lose.
-Expr ErrorNorm::has_size(std::size_t index) const {
-  return differ(greater(states_[index].end, plan_.tracked[index].size), plan_.tracked[index].assumed_size);
+/// One that has yet to reach the size that is assumed of it has nothing to lose, nor has one that runs out.
+Expr ErrorNorm::can_lose(std::size_t index) const {
+  const Tracked& state = plan_.tracked[index];
+  return differ(greater(states_[index].end, state.size), state.assumed_size) & !holds(state.runs_out);
 }
 
 /// From the errors of the first call to the method's estimate.
@@ -100,10 +105,11 @@ Expr ErrorNorm::loses_digits(Expr error) const {
   for (std::size_t i = 0; i < plan_.system.states.size(); ++i) {
     const State& state = states_[i];
     if (plan_.tracked[i].shares_loss || state.error.is(0)) continue;
-    ratios[state.factor.id].push_back(select(has_size(i), over(abs(state.error), state.level), 0));
+    ratios[state.factor.id].push_back(select(can_lose(i), over(abs(state.error), state.level), 0));
   }
   std::vector<Expr> losses;
-  for (const auto& [factor, same] : ratios) losses.push_back(abs(Expr{&plan_.graph, factor}) * greatest(plan_.graph, same));
+  for (const auto& [factor, same] : ratios)
+    losses.push_back(abs(Expr{&plan_.graph, factor}) * greatest(plan_.graph, same));
   return times(greatest(plan_.graph, losses), correction(error)) > most_loss * allowed_;
 }
 
@@ -128,7 +134,7 @@ void ErrorNorm::note_losses(expr::Updates& updates, Expr taken, Expr error) cons
     }
     if (tracked.shares_loss) continue;
     const Expr before = select(is_kicked(tracked.variable, state.end), 0, tracked.loss);
-    updates.set_if(taken & has_size(i), tracked.loss, greater(loss(i, corrected), before));
+    updates.set_if(taken & can_lose(i), tracked.loss, greater(loss(i, corrected), before));
     regrown.push_back(before * (state.end * state.weight));
     losses.push_back(tracked.loss);
   }

@@ -43,7 +43,7 @@ class ErrorNorm {
   };
 
   [[nodiscard]] std::vector<Expr> rounding_noise() const;
-  [[nodiscard]] Expr has_size(std::size_t index) const;
+  [[nodiscard]] Expr can_lose(std::size_t index) const;
   [[nodiscard]] Expr correction(Expr error) const;
   [[nodiscard]] Expr loss(std::size_t index, Expr correction) const;
 

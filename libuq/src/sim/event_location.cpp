@@ -133,9 +133,8 @@ Expr excuse_or_end(const Plan& plan, expr::Updates& updates, Expr inaccurate) {
   Expr fastest = plan.graph.constant(0);
   for (const Tracked& state : plan.tracked) {
     if (state.is_integral) continue;
-    const Expr extent = plan.follows_falls()
-                            ? select(plan.frame.depth < 1, abs(state.variable), state.size)
-                            : state.size;
+    const Expr extent =
+        plan.follows_falls() ? select(plan.frame.depth < 1, abs(state.variable), state.size) : state.size;
     leaving_zero = leaving_zero | ((extent <= 1e10 * no_size) & differ(state.end, state.variable));
     const Expr move = abs(state.end - state.variable) * rough_power(state.size, -1);
     // NaN spreads to every state within a step; it began in one whose rate can give it.
@@ -220,7 +219,8 @@ kernel::Source event_location_kernel(Plan& plan) {
       if (!state.is_integral) updates.set_if(splits, state.planned, state.end);
     }
   }
-  if (plan.is_adaptive() && !plan.watches_falls()) plan.end(updates, accurate & holds(frame.losing), wants_watching, frame.culprit);
+  if (plan.minds_falls && !plan.watches_falls())
+    plan.end(updates, accurate & holds(frame.losing), wants_watching, frame.culprit);
   kernel::Source source = plan.masked(Phase::locating, updates);
   source.is_seldom_used = plan.watched.empty() && plan.peaks.empty();
   return source;

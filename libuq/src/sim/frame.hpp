@@ -39,12 +39,6 @@ inline constexpr double wants_more_depth = 103;  // One lost digits that matter.
 
 /// A state has lost digits once a step's error is this many times what its own size would allow.
 inline constexpr double most_loss = 20;
-/// The least `Frame::depth`.
-inline constexpr double deepest = 1e-300;
-
-/// A value that leaps so far has been driven there, and what was lost of it before no longer counts. If it
-/// grew that fast by itself, the step that did so loses as much again.
-inline Expr is_kicked(Expr before, Expr size_after) { return size_after > 32 * abs(before); }
 
 /// Times this close, relative to their size, are one instant.
 inline constexpr double rounding = 4 * expr::epsilon;
@@ -70,6 +64,7 @@ struct Frame {
   Expr tolerance = given();  // Of one step.
   Expr step_limit = given();
   Expr depth = given();        // States are weighed by their own sizes down to this share of their largest.
+  Expr may_deepen = given();   // 1 or 0.
   Expr first_share = given();  // Of the time to the next stop, the most that the step from the last may take.
   // 1 without assumed sizes. A state that leaves 0 then takes many short steps that are no fault of the
   // method.

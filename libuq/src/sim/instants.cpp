@@ -155,6 +155,7 @@ kernel::Source resume_kernel(Plan& plan, const std::vector<kernel::Store>& hoist
   const Expr t = plan.system.time;
   expr::Updates updates;
   refresh_states(plan, updates);
+  if (plan.is_adaptive()) find_roots(plan, updates);
   refresh_bands(plan, updates);
   for (const CarriedValue& carried : plan.fsal.all()) updates.set(carried.variable, carried.value);
   for (int mark = 0; mark < std::ssize(plan.system.marks); ++mark) {

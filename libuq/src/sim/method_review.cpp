@@ -34,21 +34,25 @@ void review_order_8(const Plan& plan, expr::Updates& updates) {
   // At a tight tolerance a stiff mode shortens the steps by its error, which looks like any other. So a very
   // long run tries the stiff method anyway.
   constexpr double very_long = 1e5;
-  const Expr is_long = (frame.tries > 0.005 * very_long) & (fma(frame.natural, very_long, plan.system.time) < frame.duration);
+  const Expr is_long =
+      (frame.tries > 0.005 * very_long) & (fma(greater(frame.natural, plan.system.time / frame.tries),
+                                               very_long, plan.system.time) < frame.duration);
   // States that leave 0 as powers of time hold the step to a share of the time.
   const double highest_power = 12 + static_cast<double>(plan.system.states.size());
   const Expr is_own_pace = (frame.steps() > 10 * ticks_so_far(plan) + frame.switches) &
                            (plan.system.time > frame.unsized * frame.natural * (4 * highest_power));
   // So does one in which something has died away: the guards on what is left of it can hold the steps short.
   const Expr worth_a_try = is_long | ((frame.tries > 0.005 * very_long) & has_losses(plan));
-  updates.set_if(informative | worth_a_try, frame.doubts, select((limited | worth_a_try) & is_own_pace, frame.doubts + 1, 0));
+  updates.set_if(informative | worth_a_try, frame.doubts,
+                 select((limited | worth_a_try) & is_own_pace, frame.doubts + 1, 0));
 }
 
 /// Likewise, that find a stiff method resolving the fastest time constant, or too slow for its cost.
 void review_stiff(const Plan& plan, expr::Updates& updates) {
   constexpr double resolved = 0.75;  // The gain at a step of 1.5 time constants.
   const Frame& frame = plan.frame;
-  const Expr wasted = (frame.least_gain > resolved) | (frame.natural < frame.least_step);
+  const Expr wasted =
+      ((frame.least_gain > resolved) & !has_losses(plan)) | (frame.natural < frame.least_step);
   updates.set(frame.doubts, select(wasted, frame.doubts + 1, 0));
 }
 
@@ -68,9 +72,10 @@ kernel::Source method_review_kernel(Plan& plan) {
   updates.set_if(!may_leave, frame.doubts, 0.0);
   updates.set(frame.next_review, frame.tries + select(updates.flag(frame.doubts), 3,
                                                       greater(0.5 * (frame.tries - frame.tries_before), 12)));
-  const Expr unsuited = method == Method::rk4 ? frame.steps() > most_a_tick * ticks_so_far(plan) +
-                                                                    4 * frame.switches + fma(frame.unsized, 2000, 24)
-                                              : updates[frame.doubts] >= convincing;
+  const Expr unsuited = method == Method::rk4
+                            ? frame.steps() > most_a_tick * ticks_so_far(plan) + 4 * frame.switches +
+                                                  fma(frame.unsized, 2000, 24)
+                            : updates[frame.doubts] >= convincing;
   plan.end(updates, unsuited & may_leave, wants_other_method);
 
   // A run that will plainly pass the limit is given up early.

@@ -20,6 +20,12 @@ kernel::Source event_location_kernel(Plan& plan);
 kernel::Source method_review_kernel(Plan& plan);
 kernel::Source examination_kernel(Plan& plan);
 
+/// Sets each `Tracked::runs_out`.
+void find_roots(const Plan& plan, expr::Updates& updates);
+/// Whether any loss of digits could matter.
+bool can_falls_matter(const Plan& plan);
+/// The condition that a step to `ends` may show a state growing from one that has lost its digits.
+Expr may_be_seeded(const Plan& plan, const std::vector<Expr>& ends);
 /// The condition that a run needs `Phase::examining`.
 Expr has_losses(const Plan& plan);
 

@@ -21,6 +21,17 @@ model::System with_grid(model::System system, double step) {
   return system;
 }
 
+bool has_root_of(Expr rate, Expr state) {
+  expr::Search reads_state(std::span(&state, 1));
+  return expr::Search([&](Expr node) {
+    const auto calls = [&](expr::Function function) {
+      return node.op() == expr::Op::call && node.value() == static_cast<double>(function);
+    };
+    return (node.op() == expr::Op::sqrt || calls(expr::Function::cbrt) || calls(expr::Function::pow)) &&
+           reads_state(node.arg(0));
+  })(rate);
+}
+
 /// Compiling a whole step as one kernel saves loads and stores, but takes time in proportion to its length.
 /// Nor does it save any once twelve stages of every state are far more than the registers hold.
 bool too_long_to_unroll(const std::vector<Expr>& rates, std::size_t states, Method method) {
@@ -60,7 +71,7 @@ Plan::Plan(model::System&& source, const Settings& settings)
                        band.is_still, graph.variable(Pace::tick), graph.variable(Pace::tick),
                        graph.variable(Pace::tick)});
   }
-  may_regrow = !is_linear_and_steady();
+  find_steady_states();
   field.has_guards = !watched.empty();
   for (const measure::Peak& peak : readings.peaks()) {
     peaks.push_back({interpolate(peak.value, peak.smooth, peak.open, peak.origin), peak.best});
@@ -93,17 +104,20 @@ void Plan::add_events() {
 
 void Plan::add_states() {
   const auto add = [&](Expr variable, Expr rate, const model::Origin& origin, Expr open) {
-    tracked.push_back({.variable = variable,
-                       .rate = reassociate_(rate),
-                       .size = memory.keep(Pace::tick, no_size),
-                       .assumed_size = graph.variable(Pace::run),
-                       .noise = graph.variable(Pace::tick),
-                       .loss = memory.keep(Pace::tick),
-                       .blur = memory.keep(Pace::tick, 1.0),
-                       .planned = graph.variable(Pace::tick),
-                       .open = open,
-                       .origin = note(origin),
-                       .is_integral = tracked.size() >= system.states.size()});
+    tracked.push_back(
+        {.variable = variable,
+         .rate = reassociate_(rate),
+         .size = memory.keep(Pace::tick, no_size),
+         .assumed_size = graph.variable(Pace::run),
+         .noise = graph.variable(Pace::tick),
+         .loss = memory.keep(Pace::tick),
+         .examined = memory.keep(Pace::tick),
+         .blur = memory.keep(Pace::tick, 1.0),
+         .runs_out = has_root_of(rate, variable) ? memory.keep(Pace::settled) : graph.constant(0),
+         .planned = graph.variable(Pace::tick),
+         .open = open,
+         .origin = note(origin),
+         .is_integral = tracked.size() >= system.states.size()});
   };
   for (std::size_t i = 0; i < system.states.size(); ++i) {
     add(system.states[i].variable, dynamics.rates()[i], system.states[i].origin, graph.truth(true));
@@ -164,22 +178,21 @@ void Plan::find_approximable() {
   }
 }
 
-/// Whether the states obey one linear system for the whole run, which events only drive. What has died away
-/// in such a system was stable, and stays so.
-bool Plan::is_linear_and_steady() const {
+/// Where the states obey one linear system for the whole run, which events only drive, what has died away was
+/// stable and stays so.
+void Plan::find_steady_states() {
   const Expr direction = frame.duration;  // Any number that stays the same.
   expr::Derivative along;
   for (const model::State& state : system.states) along.set(state.variable, direction);
   const auto only_drives = [&](const model::Update& update) {
     return along(update.value).same(update.to_memory ? graph.constant(0) : along(update.target));
   };
-  return std::ranges::all_of(tracked,
-                             [&](const Tracked& state) {
-                               return state.is_integral || along(state.rate).pace() <= Pace::run;
-                             }) &&
-         std::ranges::all_of(events, [&](const EventState& event) {
-           return std::ranges::all_of(event.updates, only_drives);
-         });
+  may_regrow = !std::ranges::all_of(
+      events, [&](const EventState& event) { return std::ranges::all_of(event.updates, only_drives); });
+  for (Tracked& state : tracked) {
+    state.is_steady = along(state.rate).pace() <= Pace::run;
+    may_regrow = may_regrow || !(state.is_steady || state.is_integral);
+  }
 }
 
 Interpolated Plan::interpolate(Expr value, Expr smooth, Expr needed, const model::Origin& origin) {
@@ -222,10 +235,9 @@ void Plan::fire(expr::Updates& updates, const std::vector<Expr>& due,
       if (update.to_memory) {
         scatters.push_back({due[i], lines.now(update.target), lines.now(update.value)});
       } else {
-        lines.set(update.target, lines.now(update.value));
+        assign(lines, update);
       }
     }
-    if (is_adaptive()) note_kicks(updates, lines);
     const Expr count = events[i].source->count;
     lines.set(count, lines[count] + 1);
     if (events[i].source->stop) lines.set(frame.stopped, 1.0);
@@ -233,15 +245,25 @@ void Plan::fire(expr::Updates& updates, const std::vector<Expr>& due,
   }
 }
 
-void Plan::note_kicks(const expr::Updates& before, expr::Updates& lines) const {
-  for (const Tracked& state : tracked) {
-    const Expr was = before[state.variable];
-    const Expr size = abs(lines[state.variable]);
-    if (lines[state.variable].same(was)) continue;
-    if (watches_falls()) lines.set_if(is_kicked(was, size), state.loss, 0.0);
+void Plan::assign(expr::Updates& lines, const model::Update& update) const {
+  const Expr value = lines.now(update.value);
+  const auto state =
+      std::ranges::find_if(tracked, [&](const Tracked& one) { return one.variable.same(update.target); });
+  if (state != tracked.end() && is_adaptive()) {
+    if (watches_falls()) {
+      // It takes on the losses of what it is made from, so a dose dilutes them and a copy keeps them.
+      expr::Propagation errors;
+      for (const Tracked& from : tracked)
+        errors.set(from.variable, lesser(from.loss * abs(from.variable), from.size));
+      const Expr loss = times(lines.now(errors(update.value)), rough_power(abs(value), -1));
+      lines.set(state->loss, greater(loss, state->shares_loss ? lines[state->loss] : graph.constant(0)));
+    }
     // A seed may be far below the size that was assumed, and grow by itself.
-    lines.set_if(equal(was, 0) & (size > 0) & equal(lines[state.size], state.assumed_size), state.size, size);
+    const Expr seeds =
+        equal(lines[state->variable], 0) & differ(value, 0) & equal(lines[state->size], state->assumed_size);
+    lines.set_if(seeds, state->size, abs(value));
   }
+  lines.set(update.target, value);
 }
 
 Expr Plan::next_stop(const expr::Updates& updates) const {

@@ -11,17 +11,17 @@ namespace uq::sim {
 
 /// What a program does about states that fall far below their largest size. Each costs more than the last.
 enum class Falls {
-  noticed,  // A run leaves before a step that would lose digits.
-  watched,  // It notes what is lost, and whether that matters.
+  noticed,   // A run leaves before a step that would lose digits.
+  watched,   // It notes what is lost, and whether that matters.
   followed,  // It can also keep them, down to `Frame::depth`.
 };
 
 struct Settings {
   Method method = Method::verner8;
-  double fixed_step = 0;       // 0 lets the error choose.
-  int threads = 1;             // For compiling.
+  double fixed_step = 0;  // 0 lets the error choose.
+  int threads = 1;        // For compiling.
   Falls falls = Falls::noticed;
-  bool explains = false;       // Keep `Frame::blame`, at some cost.
+  bool explains = false;  // Keep `Frame::blame`, at some cost.
 };
 
 /// A state or an integral, with what the solver keeps of it.
@@ -33,14 +33,18 @@ struct Tracked {
   Expr assumed_size;  // Given with the run: stands for `size` if it starts from 0 with no rate.
   Expr noise;         // Rounding in its rate, which no step can beat.
   Expr loss;          // The most that a step's error has been over what its own size would allow.
+  Expr examined;      // How large it had been when last examined, assumptions aside.
   Expr blur;          // Its relative rounding error, over that of a state which is exact.
-  Expr end;           // Of the step last tried.
-  Expr planned;       // At the end of a fixed step that marks have split.
-  Expr last_rate;     // See `Step`. Empty if it has a velocity, whose `last_gap` says the same.
+  Expr runs_out;   // 1 if a root in its rate can take it to 0 in a finite time, so it has no digits to keep
+                   // there.
+  Expr end;        // Of the step last tried.
+  Expr planned;    // At the end of a fixed step that marks have split.
+  Expr last_rate;  // See `Step`. Empty if it has a velocity, whose `last_gap` says the same.
   Expr last_gap;
   Expr open;  // An integral grows only while this holds; always true of a state.
   int origin = 0;
   bool is_integral = false;
+  bool is_steady = false;    // Its rate is linear in the states, with factors that never change.
   bool shares_loss = false;  // With its velocity, which falls as it does.
 };
 
@@ -111,10 +115,13 @@ class Plan {
   std::vector<Expr> probes;
   std::vector<Expr> probe_sinks;  // Given with the run: the address of each probe's samples.
   VectorField field;
-  bool may_regrow = true;  // A state that has died away may come back by itself.
+  bool may_regrow = true;   // A state that has died away may come back by itself.
+  bool minds_falls = true;  // Some loss of digits could matter.
 
   [[nodiscard]] bool is_adaptive() const { return settings.fixed_step == 0 && !system.is_recorded; }
-  [[nodiscard]] bool watches_falls() const { return is_adaptive() && settings.falls != Falls::noticed; }
+  [[nodiscard]] bool watches_falls() const {
+    return is_adaptive() && (follows_falls() || (minds_falls && settings.falls == Falls::watched));
+  }
   [[nodiscard]] bool follows_falls() const { return settings.falls == Falls::followed; }
   [[nodiscard]] Expr is_over() const { return (system.time >= frame.duration) | holds(frame.stopped); }
   [[nodiscard]] Phase first_of_instant() const {
@@ -149,8 +156,8 @@ class Plan {
   void add_events();
   void add_states();
   void find_approximable();
-  [[nodiscard]] bool is_linear_and_steady() const;
-  void note_kicks(const expr::Updates& before, expr::Updates& lines) const;
+  void find_steady_states();
+  void assign(expr::Updates& lines, const model::Update& update) const;
   Interpolated interpolate(Expr value, Expr smooth, Expr needed, const model::Origin& origin);
 
   std::vector<Expr> slope_marks_;  // Stand for the rates in `slope_`.

@@ -66,6 +66,7 @@ Program::Program(model::System system, const Settings& settings) : plan(std::mov
   };
   if (!plan.system.is_static) {
     const Method method = plan.settings.method;
+    plan.minds_falls = plan.is_adaptive() && can_falls_matter(plan);
     Step formula = (is_stiff(method) ? rosenbrock_step : explicit_step)(method, plan.field);
     kernel::Source accepting = acceptance_kernel(plan, formula, routine);
     Hoister hoist(plan.graph);
@@ -121,7 +122,7 @@ kernel::Source Program::finish_kernel() {
     // What is left of a state that has lost its digits can have the wrong sign.
     const Expr failed = equal(frame.outcome, outcome_of(Status::non_finite)) |
                         equal(frame.outcome, outcome_of(Status::blew_up));
-    updates.set_if((holds(frame.too_shallow) | (failed & has_losses(plan))) & (frame.depth > deepest),
+    updates.set_if((holds(frame.too_shallow) | (failed & has_losses(plan))) & holds(frame.may_deepen),
                    frame.outcome, wants_more_depth);
   }
   kernel::Source source = plan.masked(Phase::ended, updates);

@@ -119,7 +119,9 @@ class ResolutionCheck {
 
 Expr resolution_ratio(const Plan& plan, expr::Rewriter& middle, expr::Rewriter& end) {
   ResolutionCheck check(plan, middle, end);
-  std::vector<Expr> ratios{check.of(plan.field.rates, true)};
+  // A stiff step ends on a state that follows its input, whatever that did meanwhile, and estimates no error.
+  const bool skips_inputs = is_stiff(plan.settings.method) && !(plan.watched.empty() && plan.peaks.empty());
+  std::vector<Expr> ratios{check.of(plan.field.rates, !skips_inputs)};
   const auto add = [&](const Interpolated& interpolated) {
     ratios.push_back(select(interpolated.needed, check.of(std::span(&interpolated.smooth, 1), false), 0));
   };

@@ -57,6 +57,8 @@ class StepAcceptance {
     const Expr reviews = !plan_.is_adaptive() ? no_
                                               : taken & (frame_.tries >= frame_.next_review) & (!arrives_) &
                                                     (fma(h_, worth_reviewing, t_) < frame_.duration);
+    const Expr sprouts = may_be_seeded(plan_, ends_);
+    out_.set_if(taken & sprouts, frame_.phase, Frame::code(Phase::examining));
     out_.set_if(reviews, frame_.phase, Frame::code(Phase::reviewing));
     out_.set_if(settles | disturbed, frame_.phase, Frame::code(plan_.first_of_instant()));
     if (!disturbed.is_false()) out_.set_if(disturbed, frame_.rounds, 1.0);
@@ -66,7 +68,7 @@ class StepAcceptance {
     out_.set_if(counted & !taken, frame_.untaken, frame_.untaken + 1);
     if (plan_.settings.explains) explain(counted, accurate);
 
-    source_.signal = reviews | settles | disturbed | locates;
+    source_.signal = (taken & sprouts) | reviews | settles | disturbed | locates;
     for (const auto& [id, value] : out_.values()) source_.stores.push_back({{&plan_.graph, id}, value});
     if (std::ranges::any_of(plan_.events, is_clock)) {
       routine.facts = {active_,
@@ -78,6 +80,7 @@ class StepAcceptance {
                        accurate,
                        clear,
                        !waits,
+                       !sprouts,
                        !disturbed};
       routine.step = source_;
     }
@@ -212,7 +215,7 @@ class StepAcceptance {
       const Expr top = greater(end, peak.best);
       add(peak.needed & (greater(early, late) > fma(abs(top), frame_.tolerance, top)), peak.origin);
     }
-    if (norm_ && !plan_.watches_falls()) {
+    if (norm_ && plan_.minds_falls && !plan_.watches_falls()) {
       const Expr losing = norm_->loses_digits(estimate_);
       notes_.set(frame_.losing, losing);
       doubt = doubt | losing;

@@ -9,6 +9,21 @@
 #include "sim/switches.hpp"
 
 namespace uq::sim {
+namespace {
+
+/// For a rate that has a root, whose slope at 0 is infinite.
+Expr finite_slope(Expr slope) { return slope.is_constant() ? slope : select(is_finite(slope), slope, 0); }
+
+}  // namespace
+
+std::vector<Expr> slopes_by_time(const VectorField& field) {
+  std::vector<Expr> slopes = expr::Derivative(field.time)(field.rates);
+  expr::Search partial(is_partial);
+  for (std::size_t i = 0; i < slopes.size(); ++i) {
+    if (partial(field.rates[i])) slopes[i] = finite_slope(slopes[i]);
+  }
+  return slopes;
+}
 
 expr::SparseMatrix stage_matrix(const VectorField& field, Expr diagonal) {
   expr::Gradient gradient(field.states);
@@ -19,8 +34,7 @@ expr::SparseMatrix stage_matrix(const VectorField& field, Expr diagonal) {
     matrix[row][row] = diagonal;
     for (auto [column, slope] : gradient(field.rates[row])) {
       slope = reassociate(slope);
-      // As of sqrt(x) at 0.
-      if (!slope.is_constant() && partial(field.rates[row])) slope = select(is_finite(slope), slope, 0);
+      if (partial(field.rates[row])) slope = finite_slope(slope);
       if (!slope.is(0)) matrix[row][column] = column == row ? diagonal - slope : -slope;
     }
   }

@@ -164,7 +164,7 @@ class RosenbrockStages {
   expr::Graph& graph_ = *field_.h.graph;
   Expr per_h_ = 1 / greater(field_.h, 1e-100);  // A sample at the start of a step is read with a step of 0.
   const Expr diagonal_;
-  Vector by_time_ = expr::Derivative(field_.time)(field_.rates);
+  Vector by_time_ = slopes_by_time(field_);
   Vector inverse_pivots_;
   std::vector<Vector> stages_;
   std::optional<expr::Elimination> elimination_;
@@ -206,9 +206,11 @@ Step rosenbrock_step(Method method, const VectorField& field) {
   const Weights end_rise =
       plus(plus(plus(tableau.change, -1, tableau.square), -1, tableau.cube), -1, tableau.quartic);
   step.end_slopes = times_each(stages.sum(end_rise), stages.per_h());
-  if (field.has_guards && !tableau.quartic.empty()) {
+  if (field.has_guards) {
+    // The highest term of the dense output stands for the error of the cubic.
     constexpr double bow = 0.25;  // Four times how far s^2 (1 - s)^2 gets from 0.
-    step.defects = {times_each(stages.sum(tableau.quartic), bow * stages.per_h())};
+    step.defects = {times_each(stages.sum(tableau.quartic.empty() ? tableau.cube : tableau.quartic),
+                               bow * stages.per_h())};
     step.defect_weights = {0};
   }
   // Not `per_h`: the norm divides by the true step.
