@@ -17,10 +17,10 @@ RunOptions repeat_options(RunOptions options, double tolerance) {
   return options;
 }
 
-/// Counts and conditions are exact. A small value on which two runs agree has digits of its own.
-double rounding_of(double value, double difference, double terms) {
-  constexpr double agreement = 1e-3;
-  if (difference < agreement * std::abs(value) && std::abs(value) < agreement * terms)
+/// Counts and conditions are exact. A value far below the rounding of its terms is no difference of them: its
+/// states have fallen, and kept their digits.
+double rounding_of(double value, double terms) {
+  if (value != 0 && std::abs(value) < 0.1 * std::numeric_limits<double>::epsilon() * terms)
     terms = std::abs(value);
   const bool whole = value == std::floor(value) && terms == std::floor(terms);
   return whole || !std::isfinite(terms) ? 0 : std::numeric_limits<double>::epsilon() * terms;
@@ -78,7 +78,7 @@ Differences differences(const Outputs& first, const Outputs& second, const Eigen
       const double difference = std::abs(value - reference);
       const double terms = scales.size() > 0 ? scales(row, i) : 0;
       found.scales(row, i) = std::fmax(terms, std::abs(reference));
-      found.absolute(row, i) = std::max(difference, rounding_of(value, difference, terms));
+      found.absolute(row, i) = std::max(difference, rounding_of(value, terms));
       if (std::isnan(value) != std::isnan(reference) || std::isinf(difference)) {
         found.relative(row, i) = unbounded;
       } else if (difference > 0) {
