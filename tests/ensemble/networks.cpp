@@ -47,7 +47,8 @@ Matrix factors_at(const Network& network, const Amounts& x, Real h) {
   for (const Network::Reaction& reaction : network.reactions) {
     for (std::size_t i = 0; i < reaction.from.size(); ++i) {
       const Real slope = reaction.rate * (reaction.from.size() == 2 ? x.at(reaction.from[1 - i]) : 1);
-      for_each_change(reaction, [&](int species, int sign) { m.at(species).at(reaction.from[i]) -= sign * slope; });
+      for_each_change(reaction,
+                      [&](int species, int sign) { m.at(species).at(reaction.from[i]) -= sign * slope; });
     }
   }
   for (int k = 0; k < most_species; ++k) m[k][k] += 1 / h;
@@ -80,7 +81,9 @@ Amounts euler_steps(const Network& network, Amounts x, Real span, int steps) {
 Network Network::random(std::uint64_t seed, bool linear) {
   std::mt19937_64 random(seed);
   const auto below = [&](int limit) { return static_cast<int>(random() % limit); };
-  const auto decades = [&](double low, double high) { return std::pow(10, low + (high - low) * below(1000) / 999); };
+  const auto decades = [&](double low, double high) {
+    return std::pow(10, low + (high - low) * below(1000) / 999);
+  };
   const int species = 3 + below(most_species - 2);
   Network network{.duration = decades(0, 6.5)};
   for (int i = 0; i < species; ++i) network.start.push_back(i == 0 || below(2) == 0 ? decades(-3, 0) : 0);
@@ -107,12 +110,15 @@ std::string Network::model() const {
     std::vector<int> net(start.size());
     for_each_change(reactions[i], [&](int species, int sign) { net[species] += sign; });
     for (std::size_t j = 0; j < net.size(); ++j) {
-      if (net[j] != 0) rates[j] += fmt::format(" {} {}{}", net[j] > 0 ? '+' : '-', std::abs(net[j]) == 2 ? "2 * " : "", flux);
+      if (net[j] != 0)
+        rates[j] +=
+            fmt::format(" {} {}{}", net[j] > 0 ? '+' : '-', std::abs(net[j]) == 2 ? "2 * " : "", flux);
     }
   }
   for (std::size_t i = 0; i < start.size(); ++i) {
-    text += fmt::format("states.x{0} = {{ start = {1}, rate = \"{2}\" }}\nmeasures.final{0}.is = \"at(end, x{0})\"\n", i,
-                        start[i], rates[i]);
+    text += fmt::format(
+        "states.x{0} = {{ start = {1}, rate = \"{2}\" }}\nmeasures.final{0}.is = \"at(end, x{0})\"\n", i,
+        start[i], rates[i]);
   }
   return text;
 }
@@ -132,7 +138,8 @@ std::vector<double> Network::final_amounts() const {
     }
     Real error = 1e-6L;
     for (int i = 0; i < most_species; ++i)
-      error = std::max(error, std::abs(table[0][i] - table[1][i]) / (1e-10L * std::abs(table[0][i]) + 1e-45L));
+      error =
+          std::max(error, std::abs(table[0][i] - table[1][i]) / (1e-10L * std::abs(table[0][i]) + 1e-45L));
     if (error <= 1) {
       x = table[0];
       left -= h;

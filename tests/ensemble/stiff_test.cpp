@@ -40,8 +40,8 @@ struct Bodies {
       for (Eigen::Index j = 0; j < capacity.size(); ++j) {
         if (conductance(i, j) != 0) rate += fmt::format(" - {} * x{}", conductance(i, j) / capacity[i], j);
       }
-      text += fmt::format("states.x{0} = {{ start = 1, rate = '{1}' }}\nmeasures.m{0}.is = 'at(end, x{0})'\n", i,
-                          i % 2 == 0 ? rate : "pace * (" + rate + ")");
+      text += fmt::format("states.x{0} = {{ start = 1, rate = '{1}' }}\nmeasures.m{0}.is = 'at(end, x{0})'\n",
+                          i, i % 2 == 0 ? rate : "pace * (" + rate + ")");
     }
     return text;
   }
@@ -49,9 +49,11 @@ struct Bodies {
   /// By the modes of the symmetric form.
   [[nodiscard]] Eigen::VectorXd at(double time) const {
     const Eigen::VectorXd root = capacity.cwiseSqrt();
-    const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> modes(conductance.cwiseQuotient(root * root.transpose()));
+    const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> modes(
+        conductance.cwiseQuotient(root * root.transpose()));
     const Eigen::VectorXd decays = (-time * modes.eigenvalues()).array().exp();
-    return (modes.eigenvectors() * decays.cwiseProduct(modes.eigenvectors().transpose() * root)).cwiseQuotient(root);
+    return (modes.eigenvectors() * decays.cwiseProduct(modes.eigenvectors().transpose() * root))
+        .cwiseQuotient(root);
   }
 
   Eigen::MatrixXd conductance;
@@ -65,7 +67,8 @@ TEST_CASE("Stiff systems of every size and density follow their modes") {
   setenv("UQ_CPU", cpu, 1);
   CAPTURE(count, share, cpu);
   const Bodies bodies(count, share);
-  const Outputs outputs = Simulator(model_of(bodies.model()), {.inputs = {"pace"}}).run(test::column({1}), {.duration = 2});
+  const Outputs outputs =
+      Simulator(model_of(bodies.model()), {.inputs = {"pace"}}).run(test::column({1}), {.duration = 2});
   unsetenv("UQ_CPU");
   CHECK((outputs.measures.transpose() - bodies.at(2)).cwiseAbs().maxCoeff() < 1e-6);
   CHECK(outputs.effort.stiff_runs == 1);
@@ -116,7 +119,8 @@ measures.final.is = "at(end, a)"
   const double tolerance = GENERATE(1e-4, 1e-6, 1e-9, 1e-12);
   CAPTURE(tolerance);
   // From the Test Set for IVP Solvers (Mazzia and Magherini, University of Bari).
-  const double ratio = simulator.run(one_run(), {.duration = 1e11, .tolerance = tolerance}).measures(0, 0) / 2.083340149701255e-8;
+  const double ratio = simulator.run(one_run(), {.duration = 1e11, .tolerance = tolerance}).measures(0, 0) /
+                       2.083340149701255e-8;
   CHECK(ratio == Approx(1).epsilon(std::max(10 * tolerance, 1e-10)));
 }
 

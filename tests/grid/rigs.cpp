@@ -232,7 +232,9 @@ std::optional<Fault> six_sds_off(const Cell& cell, std::uint64_t seed, std::size
   const double wanted = std::max(6 * std::sqrt((squares - sum * sum / count) / (count - 1)),
                                  measure + 1 == measure_names.size() ? 1.0 : 0.0);
   const double usual = offsets_of(cell, seed, {}).at(measure);
-  const auto shift = [&](const Fault& fault) { return std::abs(offsets_of(cell, seed, fault).at(measure) - usual); };
+  const auto shift = [&](const Fault& fault) {
+    return std::abs(offsets_of(cell, seed, fault).at(measure) - usual);
+  };
   for (const auto parameter : {&Fault::gain, &Fault::rate}) {
     for (const double direction : {upward ? 1.0 : -1.0, upward ? -1.0 : 1.0}) {
       const auto fault_of = [&](double size) {

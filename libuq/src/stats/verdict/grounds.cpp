@@ -145,14 +145,16 @@ Campaigns::Judgement Campaigns::judge(const Allowances& allowances, const Sensor
   const double level =
       results::run_check_level - static_cast<double>(failed_) / static_cast<double>(differences_.size());
   const bool by_pattern = comparison.pattern_p_value < level;
-  // Runs that lie far apart and miss as a whole are two signs against the model, and one must not excuse the other.
+  // Runs that lie far apart and miss as a whole are two signs against the model, and one must not excuse the
+  // other.
   const auto excuses_the_mean = [&] {
     if (scatter.variance == 0 || std::isnan(comparison.spread_p_value)) return false;
     Judgement unwidened;
     check_mean(unwidened, allowances, sensor, {});
     return unwidened.comparison.verdict == Verdict::disagrees;
   };
-  if (comparison.verdict != Verdict::disagrees && (by_pattern || comparison.spread_p_value < level || excuses_the_mean())) {
+  if (comparison.verdict != Verdict::disagrees &&
+      (by_pattern || comparison.spread_p_value < level || excuses_the_mean())) {
     comparison.verdict = Verdict::disagrees;
     comparison.ground = by_pattern ? Ground::pattern : Ground::spread;
     comparison.machines_needed = 0;

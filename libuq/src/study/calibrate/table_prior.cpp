@@ -19,7 +19,8 @@ fit::Variable table_prior(const sampling::Margin& samples) {
   const double width = 2 * reach / pieces;
   std::vector<double> knots{samples.from_normal(-reach)};
   for (int i = 1; i <= pieces; ++i)
-    knots.push_back(std::max(samples.from_normal(i * width - reach), knots.back() + least_slope * samples.sd() * width));
+    knots.push_back(
+        std::max(samples.from_normal(i * width - reach), knots.back() + least_slope * samples.sd() * width));
   const double at_zero = -reach - width * knots[0] / (knots[1] - knots[0]);
   return {0, samples.lowest() >= 0 ? std::max(at_zero, -farthest) : -farthest, farthest, 0, 1, [=](double z) {
             const double place = (z + reach) / width;

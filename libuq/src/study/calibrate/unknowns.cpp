@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "fit/linear.hpp"
-#include "study/common/fittable.hpp"
 #include "study/calibrate/table_prior.hpp"
+#include "study/common/fittable.hpp"
 
 namespace uq::study {
 namespace {
