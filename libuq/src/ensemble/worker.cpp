@@ -118,8 +118,8 @@ void Worker::begin(std::size_t place, Lane lane) {
 }
 
 void Worker::halt(std::size_t place, Lane lane) {
-  Course& halted =
-      tally.halted.emplace_back(round_.courses.empty() ? round_.usual : std::move(round_.courses[place]));
+  Course& halted = tally.halted.emplace_back(round_.courses.empty() ? Course(round_.usual)
+                                                                    : std::move(round_.courses[place]));
   if (round_.courses.empty()) halted.run += place;
   const sim::Frame& frame = plan_.frame;
   const double time = lane[plan_.system.time];

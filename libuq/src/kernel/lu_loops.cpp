@@ -5,6 +5,7 @@
 #include "kernel/lu_loops.hpp"
 
 #include <array>
+#include <ranges>
 
 namespace uq::kernel {
 namespace {
@@ -43,12 +44,12 @@ class LuLoops {
       for (const int row : pivot.rows) right[row].x -= entry++->x * right[pivot.index].x;
     }
     solve_core(right);
-    for (auto pivot = layout_.order.sparse.rbegin(); pivot != layout_.order.sparse.rend(); ++pivot) {
-      entry -= 1 + pivot->columns.size() + pivot->rows.size();
-      Vector sum = right[pivot->index].x;
+    for (const expr::Pivots::Sparse& pivot : std::views::reverse(layout_.order.sparse)) {
+      entry -= 1 + pivot.columns.size() + pivot.rows.size();
+      Vector sum = right[pivot.index].x;
       const Slot* next = entry + 1;
-      for (const int column : pivot->columns) sum -= next++->x * right[column].x;
-      right[pivot->index].x = sum * entry->x;
+      for (const int column : pivot.columns) sum -= next++->x * right[column].x;
+      right[pivot.index].x = sum * entry->x;
     }
   }
 

@@ -108,6 +108,7 @@ Expr ErrorNorm::loses_digits(Expr error) const {
     ratios[state.factor.id].push_back(select(can_lose(i), over(abs(state.error), state.level), 0));
   }
   std::vector<Expr> losses;
+  losses.reserve(ratios.size());
   for (const auto& [factor, same] : ratios)
     losses.push_back(abs(Expr{&plan_.graph, factor}) * greatest(plan_.graph, same));
   return times(greatest(plan_.graph, losses), correction(error)) > most_loss * allowed_;
