@@ -55,9 +55,10 @@ struct Trials {
     }
   }
 
-  void try_faulty(std::size_t measure) {
+  void try_faulty(std::size_t measure, const Measures& sds) {
     const std::uint64_t seed = next_seed++;
-    const std::optional<Fault> fault = six_sds_off(cell, seed, measure, (seed + seed / 1000) % 2 == 0);
+    const std::optional<Fault> fault =
+        six_sds_off(cell, seed, measure, sds.at(measure), (seed + seed / 1000) % 2 == 0);
     if (!fault) return;
     const Verdict verdict = judged(seed, *fault)[measure].bench.value().comparison.verdict;
     measures.at(measure) += {.faulty = 1, .caught = verdict == Verdict::disagrees ? 1 : 0};
@@ -113,8 +114,9 @@ TEST_CASE("Over a slice of the grid of rigs, few correct models are called wrong
   // The stride shares no factor with the grid's sides. The bounds leave room for the chance in 132 rigs.
   const std::vector<Trials> all = over_cells(5, [](Trials& trials, std::size_t i) {
     trials.try_correct(4);
-    trials.try_faulty(i % measure_names.size());
-    trials.try_faulty((i + 3) % measure_names.size());
+    const Measures sds = offset_sds(trials.cell);
+    trials.try_faulty(i % measure_names.size(), sds);
+    trials.try_faulty((i + 3) % measure_names.size(), sds);
   });
   const Counts counts = total(all, [](const Cell&, std::size_t) { return true; });
   CHECK(counts.wrong_share() <= 0.07);
@@ -125,7 +127,8 @@ TEST_CASE("Over a slice of the grid of rigs, few correct models are called wrong
 TEST_CASE("The whole grid of rigs", "[.table]") {
   // Thirty rigs cannot tell 5 % from 15 %, so a cell that is over 10 % gets more.
   const std::vector<Trials> all = over_cells(1, [](Trials& trials, std::size_t) {
-    for (std::size_t i = 0; i < measure_names.size(); ++i) trials.try_faulty(i);
+    const Measures sds = offset_sds(trials.cell);
+    for (std::size_t i = 0; i < measure_names.size(); ++i) trials.try_faulty(i, sds);
     trials.try_correct(30);
     for (int round = 0; round < 4 && trials.most_wrong() > 0.1; ++round) trials.try_correct(30);
   });

@@ -18,7 +18,6 @@ constexpr double rate_sd = 0.02;
 constexpr double supply_sd = 0.005;  // From run to run.
 constexpr double usual_start = 0.7;
 
-using Measures = std::array<double, measure_names.size()>;
 using Series = std::vector<double>;
 
 struct Run {
@@ -216,21 +215,30 @@ std::vector<bench::Recording> logs_of(const Cell& cell, std::uint64_t seed, cons
   return logs;
 }
 
-std::optional<Fault> six_sds_off(const Cell& cell, std::uint64_t seed, std::size_t measure, bool upward) {
-  constexpr int rigs_for_an_sd = 100;
-  double sum = 0;
-  double squares = 0;
-  double count = 0;
-  for (int rig = 0; rig < rigs_for_an_sd; ++rig) {
-    const double offset = offsets_of(cell, rig, {}).at(measure);
-    if (std::isnan(offset)) continue;
-    sum += offset;
-    squares += offset * offset;
-    ++count;
+Measures offset_sds(const Cell& cell) {
+  constexpr int rigs = 2000;  // The sd of a minimum rests on a few rigs in a hundred.
+  Measures sums{};
+  Measures squares{};
+  Measures counts{};
+  for (int rig = 0; rig < rigs; ++rig) {
+    const Measures offsets = offsets_of(cell, rig, {});
+    for (std::size_t i = 0; i < offsets.size(); ++i) {
+      if (std::isnan(offsets[i])) continue;
+      sums[i] += offsets[i];
+      squares[i] += offsets[i] * offsets[i];
+      ++counts[i];
+    }
   }
+  Measures sds{};
+  for (std::size_t i = 0; i < sds.size(); ++i)
+    sds[i] = std::sqrt((squares[i] - sums[i] * sums[i] / counts[i]) / (counts[i] - 1));
+  return sds;
+}
+
+std::optional<Fault> six_sds_off(const Cell& cell, std::uint64_t seed, std::size_t measure, double sd,
+                                 bool upward) {
   // A count that never varies is off if it differs at all.
-  const double wanted = std::max(6 * std::sqrt((squares - sum * sum / count) / (count - 1)),
-                                 measure + 1 == measure_names.size() ? 1.0 : 0.0);
+  const double wanted = std::max(6 * sd, measure + 1 == measure_names.size() ? 1.0 : 0.0);
   const double usual = offsets_of(cell, seed, {}).at(measure);
   const auto shift = [&](const Fault& fault) {
     return std::abs(offsets_of(cell, seed, fault).at(measure) - usual);

@@ -22,6 +22,8 @@ inline constexpr std::array pairing_names{"unpaired", "paired", "replayed"};
 inline constexpr std::array measure_names{"average", "power",     "peak",     "trough",
                                           "last",    "rise_time", "crossings"};
 
+using Measures = std::array<double, measure_names.size()>;
+
 struct Cell {
   Plant plant = Plant::spring;
   Sensor sensor = Sensor::clean;
@@ -46,9 +48,13 @@ struct Fault {
 /// The logs of one rig, which is drawn from the model's margins.
 std::vector<bench::Recording> logs_of(const Cell& cell, std::uint64_t seed, const Fault& fault = {});
 
-/// The least fault that moves the offset of this rig by six sds of the offsets of sound rigs, in the given
+/// Over sound rigs, of the mean of their logs less what the nominal machine predicts.
+Measures offset_sds(const Cell& cell);
+
+/// The least fault that moves the offset of this rig by six times `sd`, in the given
 /// direction if that can be done. Nothing if no fault of up to 50 % does. It is sized for the one rig, as a
 /// count or a minimum responds in some rigs and not in others.
-std::optional<Fault> six_sds_off(const Cell& cell, std::uint64_t seed, std::size_t measure, bool upward);
+std::optional<Fault> six_sds_off(const Cell& cell, std::uint64_t seed, std::size_t measure, double sd,
+                                 bool upward);
 
 }  // namespace uq::test
