@@ -76,7 +76,7 @@ def enclosure() -> str:
     signals = ['heat = "lamp * (1 - cos(2 * pi * t))"', *(f'glow{i} = "y{i}^4"' for i in range(BODIES))]
     return model_text("Radiating enclosure (dense)",
                       {"emissivity": (0.2, 10), "lamp": (3, 10), "cooling": (1, 10)}, states, signals,
-                      (f"y{i}" for i in range(0, BODIES, 5)), machines=4096, duration=2)
+                      (f"y{i}" for i in range(0, BODIES, 5)), machines=20000, duration=2)
 
 
 def enclosure_constants() -> Array:

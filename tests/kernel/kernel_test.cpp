@@ -9,6 +9,9 @@
 
 #include "expr/arithmetic.hpp"
 #include "expr/fold.hpp"
+#include "kernel/looped_lu.hpp"
+#include "kernel/lowered.hpp"
+#include "kernel/maths.hpp"
 #include "support/catch.hpp"
 
 namespace uq::kernel {
@@ -67,6 +70,20 @@ Columns run(expr::Graph& graph, const Source& source, const Target& target, cons
   return optimised;
 }
 
+void check_against_plain(const Source& source, const Columns& inputs, const Columns& results) {
+  int wrong = 0;
+  std::size_t finite = 0;
+  for (std::size_t row = 0; row < inputs[0].size(); ++row) {
+    expr::Evaluation plain([&](int variable) { return inputs[variable][row]; });
+    for (const Store& store : source.stores) {
+      wrong += identical(results[store.variable.index()][row], plain(store.value)) ? 0 : 1;
+      finite += std::isfinite(plain(store.value)) ? 1 : 0;
+    }
+  }
+  CHECK(wrong == 0);
+  CHECK(3 * finite > inputs[0].size() * source.stores.size());
+}
+
 /// Of operations that are exact, so that a kernel must match plain evaluation to the bit.
 Expr random_operation(const std::vector<Expr>& pool, std::mt19937& random) {
   const auto pick = [&] { return pool[random() % pool.size()]; };
@@ -115,18 +132,103 @@ TEST_CASE("Kernels equal a plain evaluation of random expressions") {
       x = random() % 30 == 0 ? awkward[random() % 4] : std::normal_distribution<>()(random);
   }
 
-  const Columns results = run(graph, source, target, inputs);
-  int wrong = 0;
-  int finite = 0;
-  for (std::size_t row = 0; row < inputs[0].size(); ++row) {
-    expr::Evaluation plain([&](int variable) { return inputs[variable][row]; });
-    for (const Store& store : source.stores) {
-      wrong += identical(results[store.variable.index()][row], plain(store.value)) ? 0 : 1;
-      finite += std::isfinite(plain(store.value)) ? 1 : 0;
+  check_against_plain(source, inputs, run(graph, source, target, inputs));
+}
+
+/// Many outputs that do the same to different operands, as a matrix or a mesh does, with a few irregular ones
+/// among them. Some overwrite the inputs.
+Source repetitive_source(const std::vector<Expr>& variables, std::size_t inputs, bool is_ragged,
+                         std::mt19937& random) {
+  std::vector<Expr> shared(variables.begin(), variables.begin() + static_cast<std::ptrdiff_t>(inputs));
+  const auto pick = [&] { return shared[random() % shared.size()]; };
+  const auto weight = [&] {
+    const double x = std::normal_distribution<>()(random);
+    return is_ragged ? std::round(x * 20) / 8 : x;  // Then some coincide, or are 1.
+  };
+  for (std::size_t i = 0; i < inputs; ++i) shared.push_back(shared[i] * shared[i] - weight());
+  for (int i = 0; i < 8; ++i) shared.push_back(select(pick() > 0, max(pick(), weight()), sign(pick())));
+  const auto sum = [&](std::size_t row) {
+    Expr total = pick();
+    for (std::size_t term = 0; term < 60 + row % 3; ++term) {
+      if (row % 2 == 0) {
+        total = random() % 2 == 0 ? total + weight() * shared[term] : total - shared[term] * weight();
+      } else {
+        total = total + weight() / (1 + abs(shared[term] - variables[row]));
+      }
+    }
+    return total;
+  };
+  Source source;
+  Expr carried = pick();
+  for (std::size_t row = inputs / 2; row < variables.size(); ++row) {
+    const Expr total = sum(row);
+    const Expr is_large = total > weight();
+    carried = select(is_large, total, carried) - floor(total);
+    const Expr value = select(is_large, -(2.5 * total), row % 5 == 0 ? variables[row] : carried);
+    source.stores.push_back({variables[row], row % 4 == 0 ? total : value});
+  }
+  source.stores.push_back({variables[0], source.stores.back().value});
+  source.stores.push_back({variables[1], variables[0]});
+  return source;
+}
+
+TEST_CASE("A long, repetitive kernel is compiled as loops, and equals a plain evaluation") {
+  const Target target = target_named(GENERATE("avx512", "avx2", "baseline"));
+  const int seed = GENERATE(range(0, 2));
+  std::mt19937 random(seed);
+  expr::Graph graph;
+  const std::vector<Expr> variables = graph.variables(seed == 0 ? 160 : 300, expr::Pace::continuous);
+  const Source source = repetitive_source(variables, 40, seed > 0, random);
+  std::vector<Expr> values;
+  for (const Store& store : source.stores) values.push_back(store.value);
+  expr::Rewriter inlined = inline_maths(target);
+  CHECK(2 * Lowered(graph, {source}, inlined, target).tasks < nodes_under(values).size());
+
+  Columns inputs(variables.size(), std::vector<double>(19));
+  for (auto& column : inputs)
+    std::ranges::generate(column, [&] { return std::normal_distribution<>()(random); });
+  inputs[3][5] = expr::not_a_number;
+  inputs[7][9] = expr::infinity;
+  Library library(graph, {{source}}, target, seed == 0 ? Tier::optimised : Tier::unoptimised);
+  check_against_plain(source, inputs, run(graph, library, target, inputs));
+}
+
+TEST_CASE("A looped LU solves its system, with the same bits for a lane alone as among others") {
+  const Target target = target_named(GENERATE("avx512", "avx2", "baseline"));
+  constexpr int size = 50;
+  constexpr int sparse = 7;  // Rows and columns with few entries.
+  std::mt19937 random(1);
+  const auto normal = [&] { return std::normal_distribution<>()(random); };
+  expr::Graph graph;
+  const std::vector<Expr> right = graph.variables(size, expr::Pace::continuous);
+  const Expr scale = graph.variable(expr::Pace::continuous);
+  const Expr wanted = graph.variable(expr::Pace::continuous);
+  expr::SparseMatrix matrix(size);
+  for (int i = 0; i < size * size; ++i) {
+    const auto [row, column] = std::div(i, size);
+    if (std::min(row, column) >= sparse || std::abs(row - column) <= 1)
+      matrix[row][column] = normal() * scale + (row == column ? 30 : 0);
+  }
+  const LoopedLu lu(matrix, expr::choose_pivots(expr::pattern_of(matrix)), holds(wanted), target);
+  Library library(graph, {{lu.factoring(), lu.solving(right)}}, target, Tier::unoptimised);
+
+  Columns inputs(size + 2, std::vector<double>(target.lanes));
+  for (auto& column : inputs) std::ranges::generate(column, normal);
+  const Columns together = run(graph, library, target, inputs);
+  for (int lane = 0; lane < target.lanes; ++lane) {
+    inputs.back().assign(target.lanes, 0);
+    inputs.back()[lane] = 1;
+    const Columns alone = run(graph, library, target, inputs);
+    expr::Evaluation plain([&](int variable) { return inputs[variable][lane]; });
+    for (int row = 0; row < size; ++row) {
+      double product = 0;
+      for (const auto& [column, entry] : matrix[row]) product += plain(entry) * together[column][lane];
+      REQUIRE(std::abs(product - inputs[row][lane]) < 1e-13);
+      REQUIRE(alone[row][lane] == together[row][lane]);
+      const int pivot = lu.inverse_pivots()[row].index();
+      REQUIRE(alone[pivot][lane] == together[pivot][lane]);
     }
   }
-  CHECK(wrong == 0);
-  CHECK(finite > 150);
 }
 
 /// Every binade, the range where models live, the edges, and the doubles nearest the zeros of sin and cos.

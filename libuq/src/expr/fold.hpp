@@ -1,5 +1,6 @@
 #pragma once
 
+#include <boost/unordered/unordered_flat_map.hpp>
 #include <functional>
 #include <span>
 #include <unordered_map>
@@ -56,7 +57,7 @@ class Fold {
 
  private:
   Rule rule_;
-  std::unordered_map<int, Result> known_;
+  boost::unordered_flat_map<int, Result> known_;
 };
 
 using Rewriter = Fold<Expr>;

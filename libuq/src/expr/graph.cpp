@@ -12,11 +12,6 @@
 namespace uq::expr {
 namespace {
 
-bool commutes(Op op) {
-  return op == Op::add || op == Op::mul || op == Op::fma || op == Op::both || op == Op::either ||
-         op == Op::equal || op == Op::not_equal;
-}
-
 bool is_known(Expr x) { return x.empty() || x.is_constant() || x.op() == Op::truth; }
 
 bool picks_constants(Expr x) {
@@ -24,6 +19,11 @@ bool picks_constants(Expr x) {
 }
 
 }  // namespace
+
+bool commutes(Op op) {
+  return op == Op::add || op == Op::mul || op == Op::fma || op == Op::both || op == Op::either ||
+         op == Op::equal || op == Op::not_equal;
+}
 
 std::size_t Graph::ByContent::operator()(const Node& node) const {
   std::size_t hash = boost::hash_range(node.args.begin(), node.args.end());

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <array>
+#include <boost/unordered/unordered_flat_map.hpp>
 #include <cstdint>
-#include <unordered_map>
 #include <vector>
 
 namespace uq::expr {
@@ -56,6 +56,9 @@ enum class Op : std::uint8_t {
   outside,  // (condition, inlined result, argument): `Function` `value` of the argument where the condition
             // holds.
 };
+
+/// In its first two arguments.
+bool commutes(Op op);
 
 /// How often a value can change (Modelica's variability). The solver works it out no more often than that.
 enum class Pace : std::uint8_t {
@@ -134,7 +137,7 @@ class Graph {
   Expr simplify(Op op, Expr a, Expr b, Expr c);
 
   std::vector<Node> nodes_;
-  std::unordered_map<Node, int, ByContent, ByContent> ids_;
+  boost::unordered_flat_map<Node, int, ByContent, ByContent> ids_;
   int variables_ = 0;
 };
 

@@ -56,10 +56,12 @@ class Emitter {
 
   /// Makes the function run these loops of a source.
   Value loops(const Source& source, std::span<const Schedule::Loop> loops) {
+    table_ = source.table.get();
     Value signals = integer(0);
     for (const Schedule::Loop& tasks : loops) {
       signals = over_blocks([&] {
-        along_arrays(source.repeats, [&] {
+        if (table_ != nullptr) load_invariants(tasks);
+        repeated(source.repeats, [&] {
           for (const Schedule::Task& task : tasks) perform(task);
         });
         if (&tasks != &schedule_.loops.back()) return Value{};
@@ -94,17 +96,28 @@ class Emitter {
     return signal == nullptr ? integer(0) : next_signals;
   }
 
-  void along_arrays(int repeats, const std::function<void()>& body) {
+  /// What every row of the table reads can then stay in a register.
+  void load_invariants(const Schedule::Loop& tasks) {
+    for (const Schedule::Task& task : tasks) {
+      for (const Expr x : {task.value.arg(0), task.value.arg(1), task.value.arg(2)}) {
+        if (!x.empty() && x.op() == Op::variable && !Table::is_column(x.index())) get(x);
+      }
+    }
+  }
+
+  /// Along the table, or else along arrays.
+  void repeated(int repeats, const std::function<void()>& body) {
     if (repeats == 1) {
       body();
       return;
     }
     LLVMBasicBlockRef before = begin_loop();
-    Value left = phi(integer(repeats), before);
-    block_ = phi(block_, before);
+    rows_left_ = phi(integer(-repeats), before);
+    rows_ = repeats;
+    if (table_ == nullptr) block_ = phi(block_, before);
     body();
-    come_round(block_, slot(1));
-    end_loop(left, LLVMBuildSub(b_, left, integer(1), ""));
+    if (table_ == nullptr) come_round(block_, slot(1));
+    end_loop(rows_left_, LLVMBuildAdd(b_, rows_left_, integer(1), ""));
   }
 
   /// Gives the basic block that leads into it.
@@ -149,6 +162,9 @@ class Emitter {
     if (x.op() == Op::constant) return reals(integers(std::bit_cast<std::uint64_t>(x.value())));
     if (x.op() == Op::truth) return x.is_true() ? LLVMConstAllOnes(mask_) : LLVMConstNull(mask_);
     Value& value = values_[x.id];
+    const double* const numbers =
+        table_ != nullptr && x.op() == Op::variable ? table_->numbers(x.index()) : nullptr;
+    if (value == nullptr && numbers != nullptr) value = splat(cell(real_, numbers));
     if (value == nullptr) {
       Value place = slot(x.op() == Op::variable ? x.index() : schedule_.spilled.at(x.id));
       value = x.is_condition() ? unpack(place) : LLVMBuildLoad2(b_, reals_, place, "");
@@ -209,9 +225,6 @@ class Emitter {
 
   void run(const Routine& routine) {
     const auto callee = +[](const Routine* called, double* block) { (*called)(block); };
-    const auto constant = [&](auto* place) {
-      return LLVMConstIntToPtr(integer(reinterpret_cast<std::uintptr_t>(place)), pointer_);
-    };
     std::array types{pointer_, pointer_};
     std::array arguments{constant(&routine), block_};
     LLVMBuildCall2(b_, LLVMFunctionType(LLVMVoidTypeInContext(context_), types.data(), 2, 0),
@@ -312,10 +325,20 @@ class Emitter {
   }
 
   Value slot(int index) {
-    Value offset = integer(index);
+    const std::int32_t* const slots = table_ == nullptr ? nullptr : table_->slots(index);
+    Value offset = slots == nullptr ? integer(index) : cell(LLVMInt32TypeInContext(context_), slots);
     return LLVMBuildInBoundsGEP2(b_, reals_, block_, &offset, 1, "");
   }
 
+  /// Of a column of the table, in the present row.
+  Value cell(Type type, const auto* column) {
+    return LLVMBuildLoad2(b_, type, LLVMBuildGEP2(b_, type, constant(column + rows_), &rows_left_, 1, ""),
+                          "");
+  }
+
+  Value constant(auto* place) {
+    return LLVMConstIntToPtr(integer(reinterpret_cast<std::uintptr_t>(place)), pointer_);
+  }
   Value shifted(Value x, int left) {
     return left > 0 ? LLVMBuildShl(b_, x, integers(left), "") : LLVMBuildLShr(b_, x, integers(-left), "");
   }
@@ -344,6 +367,9 @@ class Emitter {
   Type packed_ = LLVMIntTypeInContext(context_, target_.lanes);
   Value function_ = nullptr;
   Value block_ = nullptr;
+  const Table* table_ = nullptr;
+  int rows_ = 0;
+  Value rows_left_ = nullptr;              // Negated, so that it counts up to 0.
   std::unordered_map<int, Value> values_;  // Of the loop being emitted, by id.
 };
 

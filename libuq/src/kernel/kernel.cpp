@@ -107,7 +107,7 @@ struct Library::Code {
   std::vector<std::uint64_t> calls_to_optimise;  // Still to come; 0 once it is done.
 };
 
-Library::Library(expr::Graph& graph, std::vector<Sequence> sequences, const Target& target, Tier tier,
+Library::Library(expr::Graph& graph, const std::vector<Sequence>& sequences, const Target& target, Tier tier,
                  int threads)
     : code_(std::make_unique<Code>(target)), functions_(sequences.size()) {
   // The cost and the gain of optimising both go with a kernel's length. It pays after four times these calls.
@@ -116,9 +116,9 @@ Library::Library(expr::Graph& graph, std::vector<Sequence> sequences, const Targ
       10000;  // Tasks. A longer kernel waits for its own code, and gains nothing.
   expr::Rewriter inlined = inline_maths(target);
   std::vector<std::size_t> usual;
-  for (Sequence& sequence : sequences) {
+  for (const Sequence& sequence : sequences) {
     if (!sequence.front().is_seldom_used) usual.push_back(code_->lowered_kernels.size());
-    const Lowered& lowered = code_->lowered_kernels.emplace_back(graph, std::move(sequence), inlined, target);
+    const Lowered& lowered = code_->lowered_kernels.emplace_back(graph, sequence, inlined, target);
     slots_ = std::max(slots_, lowered.slots);
     code_->calls_to_optimise.push_back(tier == Tier::unoptimised && lowered.tasks <= most_cached
                                            ? worth_optimising * lowered.tasks / lowered.tasks_run

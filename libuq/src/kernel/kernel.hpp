@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "expr/graph.hpp"
+#include "kernel/table.hpp"
 #include "kernel/target.hpp"
 
 // A kernel works on blocks. A block holds one vector (a slot) for each variable of the graph, in order,
@@ -40,6 +41,7 @@ struct Source {
   /// A short kernel of stores alone can be written for the first variables of some arrays, and repeated along
   /// them, one slot further each time.
   int repeats = 1;
+  std::shared_ptr<const Table> table;      // With this, it is repeated along the table's rows instead.
   std::shared_ptr<const Routine> routine;  // Runs after the stores, if there is one.
   bool is_seldom_used = false;             // A kernel that begins with this is compiled when first called.
 
@@ -83,7 +85,7 @@ enum class Tier { unoptimised, optimised };
 class Library {
  public:
   /// Adds nodes to the graph. It must outlive the library, and not grow while that is in use.
-  Library(expr::Graph& graph, std::vector<Sequence> sequences, const Target& target, Tier tier,
+  Library(expr::Graph& graph, const std::vector<Sequence>& sequences, const Target& target, Tier tier,
           int threads = 1);
   ~Library();
   Library(const Library&) = delete;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <optional>
 
+#include "expr/arithmetic.hpp"
+
 namespace uq::kernel {
 namespace {
 
@@ -52,11 +54,14 @@ class Slots {
 
 }  // namespace
 
-LoopedLu::LoopedLu(const expr::SparseMatrix& matrix, const expr::Pivots& order, const Target& target)
+LoopedLu::LoopedLu(const expr::SparseMatrix& matrix, const expr::Pivots& order, expr::Expr wanted,
+                   const Target& target)
     : level_(target.level) {
   expr::Graph& graph = *matrix.front().at(0).graph;
   const auto layout = std::make_shared<LuLayout>(LuLayout{.order = order});
   const Slots slots(*layout, graph);
+  layout->wanted = graph.set_aside(1);
+  layout->lone = graph.set_aside(layout->core_size * (layout->core_size + 1) / target.lanes + 1);
   for (const expr::Pivots::Sparse& pivot : order.sparse) {
     for (const int row : pivot.rows) {
       for (const int column : pivot.columns) layout->targets.push_back(slots.of(row, column));
@@ -66,6 +71,7 @@ LoopedLu::LoopedLu(const expr::SparseMatrix& matrix, const expr::Pivots& order, 
   std::vector<std::optional<double>> constants(layout->core_right - layout->first, 0.0);
   for (int i = 0; i < layout->core_size; ++i) constants[slots.in_core(i, i) - layout->first] = 1;
   const auto variable = [&](int slot) { return graph.variable_at(slot, expr::Pace::continuous); };
+  factoring_.stores.push_back({variable(layout->wanted), number(wanted)});
   for (int row = 0; row < std::ssize(matrix); ++row) {
     for (const auto& [column, entry] : matrix[row]) {
       const int slot = slots.of(row, column);

@@ -9,7 +9,9 @@ namespace uq::kernel {
 /// An LU factorisation that is made in loops, in the slots of a block, so that nothing of it is compiled.
 class LoopedLu {
  public:
-  LoopedLu(const expr::SparseMatrix& matrix, const expr::Pivots& order, const Target& target);
+  /// The results are right in the lanes where `wanted` holds.
+  LoopedLu(const expr::SparseMatrix& matrix, const expr::Pivots& order, expr::Expr wanted,
+           const Target& target);
 
   /// Works out the matrix, and factors it.
   [[nodiscard]] const Source& factoring() const { return factoring_; }

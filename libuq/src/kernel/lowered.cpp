@@ -1,6 +1,9 @@
 #include "kernel/lowered.hpp"
 
 #include <algorithm>
+#include <functional>
+
+#include "kernel/reroll.hpp"
 
 namespace uq::kernel {
 namespace {
@@ -31,23 +34,35 @@ bool alike(const Source& a, const Source& b) {
          a.routine == b.routine && std::ranges::equal(a.stores, b.stores, same_store);
 }
 
+std::size_t tasks_in(const Schedule& schedule) {
+  std::size_t count = 0;
+  for (const Schedule::Loop& loop : schedule.loops) count += loop.size();
+  return count;
+}
+
 }  // namespace
 
-Lowered::Lowered(const expr::Graph& graph, Sequence sequence, expr::Rewriter& inlined, const Target& target) {
-  for (Source& source : sequence) {
-    prepare(source, inlined, target);
-    const auto known =
-        std::ranges::find_if(parts, [&](const Part& part) { return alike(part.source, source); });
-    order.push_back(known - parts.begin());
-    const bool is_new = known == parts.end();
-    if (is_new) parts.push_back({source, schedule(graph, source)});
-    const Schedule& loops = parts[order.back()].schedule;
-    slots = std::max(slots, loops.slots);
-    for (const Schedule::Loop& loop : loops.loops) {
-      tasks += is_new ? loop.size() : 0;
-      tasks_run += loop.size() * source.repeats;
+Lowered::Lowered(expr::Graph& graph, const Sequence& sequence, expr::Rewriter& inlined,
+                 const Target& target) {
+  std::vector<std::vector<std::size_t>> parts_of;  // Each source.
+  for (const Source& source : sequence) {
+    const std::size_t first_alike =
+        std::find_if(sequence.data(), &source, std::bind_front(alike, std::cref(source))) - sequence.data();
+    std::vector<std::size_t>& own = parts_of.emplace_back();
+    if (&sequence[first_alike] == &source) {
+      Rerolled rerolled = reroll(graph, source);
+      for (Source& piece : rerolled.sources) {
+        prepare(piece, inlined, target);
+        own.push_back(parts.size());
+        const Part& part = parts.emplace_back(Part{piece, schedule(piece, rerolled.slots)});
+        slots = std::max(slots, part.schedule.slots);
+        tasks += tasks_in(part.schedule);
+      }
     }
+    order.insert(order.end(), parts_of[first_alike].begin(), parts_of[first_alike].end());
   }
+  for (const std::size_t part : order)
+    tasks_run += tasks_in(parts[part].schedule) * parts[part].source.repeats;
 }
 
 }  // namespace uq::kernel

@@ -13,7 +13,7 @@ struct Lowered {
   };
 
   /// `inlined` is `inline_maths`.
-  Lowered(const expr::Graph& graph, Sequence sequence, expr::Rewriter& inlined, const Target& target);
+  Lowered(expr::Graph& graph, const Sequence& sequence, expr::Rewriter& inlined, const Target& target);
 
   std::vector<Part> parts;
   std::vector<std::size_t> order;  // Of the parts, in which one may recur.

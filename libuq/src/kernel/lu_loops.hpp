@@ -18,6 +18,8 @@ struct LuLayout {
   int core = 0;              // Its first slot.
   int core_size = 0;         // A multiple of `tile`.
   int core_right = 0;        // The slots of the core's part of a right-hand side.
+  int wanted = 0;            // The slot that is not 0 in the lanes that need a result.
+  int lone = 0;              // Room for one lane's core and its right-hand side, if no other needs a result.
   std::vector<int> targets;  // The slot that each product of the sparse pivots is taken from, in turn.
 
   struct Constant {

@@ -78,6 +78,7 @@ int latency(expr::Op op) {
 
 /// How many tasks from `begin` on make a loop whose longest chain of dependent operations is short enough.
 std::size_t longest_loop(std::span<const Schedule::Task> tasks, const Source& source) {
+  if (source.table) return tasks.size();
   const std::size_t most_tasks = source.overlaps ? 160 : 300;
   constexpr int most_cycles = 70;  // About one sine.
   std::unordered_map<int, int> ready;
@@ -120,10 +121,10 @@ std::vector<std::size_t> loop_ends(const std::vector<Schedule::Task>& tasks,
 
 }  // namespace
 
-Schedule schedule(const expr::Graph& graph, const Source& source) {
+Schedule schedule(const Source& source, int variables) {
   const std::vector<Schedule::Task> tasks = order_tasks(source);
   const auto last = last_readers(tasks, source);
-  Schedule result{.slots = graph.variable_count()};
+  Schedule result{.slots = variables};
   std::vector<int> free_slots;
   std::vector<Expr> waiting;
   std::size_t begin = 0;

@@ -24,7 +24,7 @@ struct Schedule {
   int slots = 0;                         // Variables and scratch.
 };
 
-/// `source` must have its maths inlined.
-Schedule schedule(const expr::Graph& graph, const Source& source);
+/// `source` must have its maths inlined. Scratch comes after so many `variables`.
+Schedule schedule(const Source& source, int variables);
 
 }  // namespace uq::kernel

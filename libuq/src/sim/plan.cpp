@@ -73,6 +73,7 @@ Plan::Plan(model::System&& source, const Settings& settings)
   }
   find_steady_states();
   field.has_guards = !watched.empty();
+  field.is_stepping = frame.in(Phase::stepping);
   for (const measure::Peak& peak : readings.peaks()) {
     peaks.push_back({interpolate(peak.value, peak.smooth, peak.open, peak.origin), peak.best});
   }

@@ -100,8 +100,8 @@ Program::Program(model::System system, const Settings& settings) : plan(std::mov
   scales = plan.readings.scales(plan.each(&Tracked::variable), plan.each(&Tracked::size));
 
   const kernel::Target target = kernel::Target::host();
-  library = std::make_unique<kernel::Library>(plan.graph, std::move(kernels), target,
-                                              kernel::Tier::unoptimised, plan.settings.threads);
+  library = std::make_unique<kernel::Library>(plan.graph, kernels, target, kernel::Tier::unoptimised,
+                                              plan.settings.threads);
   lanes = target.lanes;
   slots = library->slots();
   if (!routine.facts.empty() && !plan.settings.explains) {

@@ -32,6 +32,7 @@ struct VectorField {
   std::map<int, std::optional<Expansion>> approximable;
   bool staged = false;  // Compile the rates once, not once a stage: for a large model.
   bool has_guards = false;
+  Expr is_stepping;  // In other lanes, nothing reads the step.
 };
 
 /// The sum of squares of errors in the mean rates, one for each state, each relative to what is allowed.

@@ -26,14 +26,17 @@ std::vector<Expr> slopes_by_time(const VectorField& field) {
 }
 
 expr::SparseMatrix stage_matrix(const VectorField& field, Expr diagonal) {
+  // Each entry's gathered factors take a slot, and for a dense matrix these would crowd it out of the cache.
+  constexpr std::size_t most_gathered = 16;
   expr::Gradient gradient(field.states);
   expr::Search partial(is_partial);
   expr::Reassociate reassociate;
   expr::SparseMatrix matrix(field.states.size());
   for (int row = 0; row < std::ssize(matrix); ++row) {
     matrix[row][row] = diagonal;
-    for (auto [column, slope] : gradient(field.rates[row])) {
-      slope = reassociate(slope);
+    const expr::Gradient::Slopes slopes = gradient(field.rates[row]);
+    for (auto [column, slope] : slopes) {
+      if (slopes.size() <= most_gathered) slope = reassociate(slope);
       if (partial(field.rates[row])) slope = finite_slope(slope);
       if (!slope.is(0)) matrix[row][column] = column == row ? diagonal - slope : -slope;
     }

@@ -109,7 +109,7 @@ class RosenbrockStages {
     };
     right_ = array();
     if (order.products() > most_unrolled) {
-      const kernel::LoopedLu lu(matrix, order, kernel::Target::host());
+      const kernel::LoopedLu lu(matrix, order, field_.is_stepping, kernel::Target::host());
       first = lu.factoring();
       solving_ = lu.solving(right_);
       inverse_pivots_ = lu.inverse_pivots();
