@@ -13,7 +13,8 @@ void start_again(Course& course) {
                .may_deepen = course.may_deepen,
                .last_depth = course.last_depth,
                .step_limit = course.step_limit,
-               .assumes_sizes = course.assumes_sizes};
+               .assumes_sizes = course.assumes_sizes,
+               .escort = {.audit = course.escort.audit.again()}};
   if (course.halt.outcome == sim::wants_own_sizes) {
     again.assumes_sizes = false;
   } else if (course.halt.outcome == sim::wants_more_depth) {
@@ -22,6 +23,8 @@ void start_again(Course& course) {
     again.last_depth = course.depth;
     again.may_deepen = again.depth > deepest;
     again.step_limit = 1e5 + 1000 * course.halt.tries * (1 + course.halt.time_left / course.halt.time);
+  } else if (course.halt.outcome == sim::wants_shorter_steps) {
+    again.step_limit = sim::most_steps;
   } else {
     again.depth = course.last_depth;
     again.may_deepen = false;

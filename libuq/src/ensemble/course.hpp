@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "ensemble/stability.hpp"
 #include "sim/steppers.hpp"
 
 // How a run gets to its end: by which methods, and following its states how far.
@@ -16,6 +17,12 @@ struct Halt {
   double time_left = 0;
   double tries = 0;
   double step = 0;
+};
+
+/// What follows a run from step to step.
+struct Escort {
+  StabilityAudit audit;
+  Dither dither;
 };
 
 /// One run, as it is to go on.
@@ -34,6 +41,7 @@ struct Course {
   double wait = 0;  // Steps before a stiff method that did not pay is tried again.
   Halt taken_over;  // By its present method.
   Halt halt;
+  Escort escort;
   std::vector<double> kept;  // The variables that it goes on from; empty if it starts.
 };
 

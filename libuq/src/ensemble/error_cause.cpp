@@ -70,6 +70,7 @@ Eigen::ArrayX<bool> has_one_sided_response(const Repeater& repeater, const Rows&
 struct StateEvidence {
   Eigen::ArrayXd error;
   Eigen::ArrayXd rounding_response;
+  Eigen::ArrayXd tolerance_response;  // To the tolerance of a repeat, without its dither or its split steps.
 };
 
 StateEvidence follow_states(const Repeater& repeater, const Rows& rows, double tolerance) {
@@ -92,8 +93,10 @@ StateEvidence follow_states(const Repeater& repeater, const Rows& rows, double t
     });
   };
   const Repeater follower{&simulator, with_samples, repeater.continuous};
+  const Outputs tighter = follower.run(rows, std::max(tolerance / 100, finest_tolerance));
   return {follower.errors(rows, tolerance).value().relative.rightCols(1),
-          rounding_response(follower, rows, tolerance, {}).relative.rightCols(1)};
+          rounding_response(follower, rows, tolerance, {}).relative.rightCols(1),
+          differences(follower.run(rows, tolerance), tighter, {}).relative.rightCols(1)};
 }
 
 }  // namespace
@@ -132,9 +135,11 @@ Inaccuracy find_cause(const Repeater& repeater, const Rows& rows, double toleran
     if (error[row] < most_rounding &&
         (rounding[row] >= about_as_much * error[row] || tolerance <= finest_tolerance))
       return Inaccuracy::rounding;
-    // Where ticks set the steps and nothing is drawn, there is nothing to perturb.
-    const bool unperturbed = states.rounding_response[row] == 0 && !errors.one_failed[row];
-    if (unperturbed ? states.error[row] > far_beyond * tolerance : states.rounding_response[row] > magnified)
+    // A run at an unstable rest, or one whose steps are set by ticks, may be moved by a repeat alone.
+    const bool only_repeats_stray =
+        states.error[row] > far_beyond * tolerance &&
+        states.tolerance_response[row] < far_less * std::min(states.error[row], 1.0);
+    if (only_repeats_stray || states.rounding_response[row] > magnified)
       return simulator.checked().is_linear ? Inaccuracy::unstable : Inaccuracy::sensitive;
     if (errors.one_failed[row]) return Inaccuracy::failures;
     if (misses_by_a_jump(errors, row) || states.error[row] < far_less * error[row]) return Inaccuracy::graze;

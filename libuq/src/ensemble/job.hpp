@@ -16,6 +16,9 @@ struct Batch {
   const double* table = nullptr;  // See `model::TableClock`.
 };
 
+/// When a stiff run gets a `StabilityAudit`. One that fails at its end is audited throughout.
+enum class Audits { never, at_end, throughout };
+
 /// Runs for an `Engine` to make: `rows_each` rows for each batch.
 struct Job {
   const Rows* rows = nullptr;
@@ -24,6 +27,8 @@ struct Job {
   double step_tolerance = 1e-7;
   double depth = 1;           // To begin with; see `sim::Frame`.
   bool splits_steps = false;  // No step may go all the way from one tick or event to the next.
+  bool dithers = false;       // See `Dither`.
+  Audits audits = Audits::never;
   double step_limit = sim::most_steps;
   std::uint64_t seed = 1;
   int threads = 0;
@@ -38,6 +43,7 @@ struct Job {
   // Further results, for jobs of one batch.
   std::vector<double>* sizes = nullptr;    // Of the states and integrals of a single run that finished.
   double* last_depth = nullptr;            // That it needed.
+  bool* failed_audit = nullptr;            // Whether it did, on the way.
   Eigen::MatrixXd* scales = nullptr;       // Like the measures: what their numerical errors count against.
   std::vector<Moment>* moments = nullptr;  // Of a single run.
 

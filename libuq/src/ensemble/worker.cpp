@@ -15,6 +15,12 @@ void Tally::add(Tally&& other) {
 
 Worker::Worker(Round& round, bool reports) : round_(round), reports_(reports) {
   follows_instants = job_.mark_probes || job_.moments != nullptr;
+  const auto has_failed = [](const Course& course) { return course.escort.audit.has_failed(); };
+  // Ticks keep the steps of an explicit method short, and following them would cost it its fast paths.
+  if (plan_.is_adaptive() && (is_stiff(plan_.settings.method) || program_.fast_paths == nullptr)) {
+    follows_steps = job_.dithers || (job_.audits == Audits::throughout && !program_.jacobian.empty()) ||
+                    std::ranges::any_of(round.courses, has_failed);
+  }
   for (const auto& [variable, name] : plan_.system.noise_keys) noise_keys_.emplace_back(job_.seed, name);
   for (const auto& [id, start] : plan_.memory.start().values())
     kept_.push_back(expr::Expr{&plan_.graph, id}.index());
@@ -101,6 +107,7 @@ void Worker::begin(std::size_t place, Lane lane) {
   if (round_.courses.empty()) return;
   const Course& course = round_.courses[place];
   set_course(course, lane);
+  if (follows_steps) escorts_[place] = course.escort;
   if (course.kept.empty()) {
     const auto [batch, row] = locate(place);
     for (Eigen::MatrixXd& probe : batch.outputs->samples) probe.col(row).setConstant(expr::not_a_number);
@@ -117,10 +124,26 @@ void Worker::begin(std::size_t place, Lane lane) {
   if (job_.moments != nullptr) changes(lane);
 }
 
-void Worker::halt(std::size_t place, Lane lane) {
+bool Worker::is_audited(const Escort& escort) const {
+  return job_.audits == Audits::throughout || escort.audit.has_failed();
+}
+
+void Worker::before_step(std::size_t place, Lane lane) {
+  Escort& escort = escorts_[place];
+  if (is_audited(escort)) escort.audit.follow(program_, lane);
+  if (job_.dithers) escort.dither.follow(plan_, lane);
+}
+
+Escort Worker::take_escort(std::size_t place) {
+  auto entry = escorts_.extract(place);
+  return entry ? std::move(entry.mapped()) : course(place).escort;
+}
+
+void Worker::halt(std::size_t place, Lane lane, Escort escort) {
   Course& halted = tally.halted.emplace_back(round_.courses.empty() ? Course(round_.usual)
                                                                     : std::move(round_.courses[place]));
   if (round_.courses.empty()) halted.run += place;
+  halted.escort = std::move(escort);
   const sim::Frame& frame = plan_.frame;
   const double time = lane[plan_.system.time];
   halted.halt = {lane[frame.outcome], time, lane[frame.duration] - time, lane[frame.tries],
@@ -136,9 +159,16 @@ void Worker::halt(std::size_t place, Lane lane) {
 }
 
 void Worker::store(std::size_t place, Lane lane) {
-  const double outcome = lane[plan_.frame.outcome];
+  double& outcome = lane[plan_.frame.outcome];
+  Escort escort;
+  if (job_.audits != Audits::never) {
+    escort = take_escort(place);
+    const bool is_due = outcome == 0 || (outcome == sim::wants_other_method && is_audited(escort));
+    if (is_due && escort.audit.fails(program_, lane)) outcome = sim::wants_shorter_steps;
+    if (job_.failed_audit != nullptr) *job_.failed_audit = escort.audit.has_failed();
+  }
   if (is_unfinished(course(place), outcome)) {
-    halt(place, lane);
+    halt(place, lane, std::move(escort));
     return;
   }
   count_effort(lane);

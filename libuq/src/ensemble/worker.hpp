@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <map>
 
 #include "base/stopwatch.hpp"
 #include "ensemble/course.hpp"
@@ -46,6 +47,7 @@ class Worker final : public sim::Client {
   void store(std::size_t place, sim::Lane lane) override;
   bool goes_on(double under_way) override;
   void instant(std::size_t place, sim::Lane lane, bool settled) override;
+  void before_step(std::size_t place, sim::Lane lane) override;
   void stepped(sim::Lane lane) override;
 
   Tally tally;
@@ -57,7 +59,9 @@ class Worker final : public sim::Client {
   [[nodiscard]] std::size_t run_at(std::size_t place) const;
   void set_course(const Course& course, sim::Lane lane) const;
   [[nodiscard]] std::span<double> remembered(sim::Lane lane) const;
-  void halt(std::size_t place, sim::Lane lane);
+  [[nodiscard]] bool is_audited(const Escort& escort) const;
+  Escort take_escort(std::size_t place);
+  void halt(std::size_t place, sim::Lane lane, Escort escort);
   void count_effort(sim::Lane lane);
   void store_failure(Eigen::Index row, Status status, sim::Lane lane);
   void store_extras(Outputs& outputs, Eigen::Index row, sim::Lane lane) const;
@@ -71,7 +75,8 @@ class Worker final : public sim::Client {
   const bool reports_;
   std::vector<sampling::Key> noise_keys_;
   std::vector<int> kept_;  // The variables that a run carries, in an order that all its programs share.
-  std::size_t next_ = 0;   // Of the claimed runs.
+  std::map<std::size_t, Escort> escorts_;  // By the places of the runs under way.
+  std::size_t next_ = 0;                   // Of the claimed runs.
   std::size_t end_ = 0;
   std::size_t unreported_ = 0;
   Stopwatch since_report_;

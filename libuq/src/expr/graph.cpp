@@ -163,6 +163,7 @@ double compute(const Node& node, const std::array<double, 3>& args) {
     case Op::copy:       return a;
     case Op::lesser:     return a < b ? a : b;
     case Op::greater:    return a > b ? a : b;
+    case Op::peek:       return *std::bit_cast<const double*>(static_cast<std::uintptr_t>(a));
     default:             throw std::logic_error("this operation exists only in compiled kernels");
   }
   // clang-format on

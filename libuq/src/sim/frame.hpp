@@ -33,9 +33,10 @@ constexpr double outcome_of(Status status) { return static_cast<double>(status);
 /// Ways for a run to leave its lane, besides a `Status`. With the first two it goes on elsewhere, and with
 /// the others it is made again.
 inline constexpr double wants_other_method = 100;
-inline constexpr double wants_watching = 101;    // A state is about to lose digits.
-inline constexpr double wants_own_sizes = 102;   // One stayed smaller than it was assumed to get.
-inline constexpr double wants_more_depth = 103;  // One lost digits that matter.
+inline constexpr double wants_watching = 101;       // A state is about to lose digits.
+inline constexpr double wants_own_sizes = 102;      // One stayed smaller than it was assumed to get.
+inline constexpr double wants_more_depth = 103;     // One lost digits that matter.
+inline constexpr double wants_shorter_steps = 104;  // Its steps damped a mode that should grow.
 
 /// A state has lost digits once a step's error is this many times what its own size would allow.
 inline constexpr double most_loss = 20;

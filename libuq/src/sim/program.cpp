@@ -68,6 +68,11 @@ Program::Program(model::System system, const Settings& settings) : plan(std::mov
     const Method method = plan.settings.method;
     plan.minds_falls = plan.is_adaptive() && can_falls_matter(plan);
     Step formula = (is_stiff(method) ? rosenbrock_step : explicit_step)(method, plan.field);
+    constexpr std::size_t most_for_eigenvalues = 250;  // These take about 40 ms.
+    if (is_stiff(method) && plan.is_adaptive() && plan.system.states.size() <= most_for_eigenvalues) {
+      jacobian = std::move(formula.jacobian);
+      jacobian.resize(plan.system.states.size());
+    }
     kernel::Source accepting = acceptance_kernel(plan, formula, routine);
     Hoister hoist(plan.graph);
     for (kernel::Source& pass : formula.passes) {

@@ -30,6 +30,8 @@ class Program {
   std::vector<Expr> measures;
   std::vector<Expr> unrecorded;
   std::vector<Expr> scales;  // Not variables: see `Readings::scales`.
+  /// Of the states, if the method is stiff and they are few enough for its eigenvalues to be found.
+  expr::SparseMatrix jacobian;
 
  private:
   kernel::Source finish_kernel();

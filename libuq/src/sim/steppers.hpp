@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "expr/linear.hpp"
 #include "kernel/kernel.hpp"
 #include "sim/frame.hpp"
 
@@ -64,6 +65,7 @@ struct Step {
   std::vector<Expr> end_slopes;
 
   // Of an implicit method:
+  expr::SparseMatrix jacobian;
   std::vector<Expr> noise;  // What rounding can make of each error.
   std::vector<Expr>
       gains;  // From its pivots: 1 for a slow mode, small for a stiff one, negative for a growing one.

@@ -21,7 +21,7 @@ class Tile {
         blocks_(program, width),
         states_(blocks_.count()),
         rings_(states_.size() * program.lanes * program.plan.system.memory_size) {
-    if (program.fast_paths != nullptr) bursts_.emplace(program, blocks_);
+    if (program.fast_paths != nullptr && !client.follows_steps) bursts_.emplace(program, blocks_);
   }
 
   LaneSteps run() {
@@ -90,6 +90,12 @@ class Tile {
 
   /// Gives the blocks whose lanes needed more.
   BlockSet full_step(BlockSet blocks) {
+    for_each_block(client_.follows_steps ? blocks : 0, [&](int block) {
+      for (int i = 0; i < blocks_.lanes(); ++i) {
+        if (blocks_.phase(block, i) == Phase::stepping)
+          client_.before_step(states_[block].rows[i], blocks_.lane(block, i));
+      }
+    });
     const BlockSet signals = blocks_.step(blocks);
     for_each_block(program_.plan.settings.explains ? blocks : 0, [&](int block) {
       for (int i = 0; i < blocks_.lanes(); ++i) client_.stepped(blocks_.lane(block, i));

@@ -28,10 +28,13 @@ class Client {
 
   /// Called at the start of each instant and when it has settled, after `Program::read`.
   virtual void instant(std::size_t /*row*/, Lane /*lane*/, bool /*settled*/) {}
+  /// Called before each step if it `follows_steps`. It may shorten the step.
+  virtual void before_step(std::size_t /*row*/, Lane /*lane*/) {}
   /// Called after each step if the program explains its steps.
   virtual void stepped(Lane /*lane*/) {}
 
   bool follows_instants = false;
+  bool follows_steps = false;
 };
 
 /// Runs every row that the client has, up to `width` at a time, on this thread. A lane whose run ends takes

@@ -55,6 +55,7 @@ class CompiledBackend final : public Backend {
     std::vector<double> assumed_sizes;  // A small share of how large the states get.
     double steps = 0;
     double depth = 1;  // To which its states had to be followed.
+    bool failed_audit = false;
   };
 
   [[nodiscard]] model::System lower() const {
@@ -66,6 +67,11 @@ class CompiledBackend final : public Backend {
     const std::vector<double> table = table_of(options.replay);
     const bool adapts = !model_.is_static() && (&engine == &adaptive_ || request_.step == 0);
     const Nominal nominal = adapts ? nominal_run(engine, options, table) : Nominal{};
+    const bool is_repeat = scales != nullptr;
+    constexpr double tight = 2e-8;  // So a tighter tolerance mends the runs whose repeats fail an audit.
+    const Audits audits = is_repeat || nominal.failed_audit ? Audits::throughout
+                          : options.tolerance < tight       ? Audits::at_end
+                                                            : Audits::never;
     static constexpr double once[] = {0};
     Outputs outputs;
     Job job{.rows = &rows,
@@ -73,7 +79,9 @@ class CompiledBackend final : public Backend {
             .rows_each = rows.values.rows(),
             .step_tolerance = step_tolerance(options.tolerance),
             .depth = nominal.depth,
-            .splits_steps = scales != nullptr,
+            .splits_steps = is_repeat,
+            .dithers = is_repeat,
+            .audits = audits,
             .seed = options.seed,
             .threads = options.threads,
             .sample_times = model_.is_static() ? std::span<const double>(once) : options.sample_times,
@@ -107,10 +115,12 @@ class CompiledBackend final : public Backend {
                   .batches = {{&outputs, 0, options.duration, table.data()}},
                   .rows_each = 1,
                   .step_tolerance = coarse_tolerance,
+                  .audits = Audits::throughout,
                   .threads = options.threads,
                   .progress = options.progress.part("simulating", 0, 0),
                   .sizes = &found.assumed_sizes,
-                  .last_depth = &found.depth};
+                  .last_depth = &found.depth,
+                  .failed_audit = &found.failed_audit};
     engine.shape(outputs, 1, job);
     engine.run(job);
     for (double& size : found.assumed_sizes) size *= share;

@@ -25,7 +25,7 @@ std::vector<Expr> slopes_by_time(const VectorField& field) {
   return slopes;
 }
 
-expr::SparseMatrix stage_matrix(const VectorField& field, Expr diagonal) {
+expr::SparseMatrix jacobian_of(const VectorField& field) {
   // Each entry's gathered factors take a slot, and for a dense matrix these would crowd it out of the cache.
   constexpr std::size_t most_gathered = 16;
   expr::Gradient gradient(field.states);
@@ -33,15 +33,22 @@ expr::SparseMatrix stage_matrix(const VectorField& field, Expr diagonal) {
   expr::Reassociate reassociate;
   expr::SparseMatrix matrix(field.states.size());
   for (int row = 0; row < std::ssize(matrix); ++row) {
-    matrix[row][row] = diagonal;
     const expr::Gradient::Slopes slopes = gradient(field.rates[row]);
     for (auto [column, slope] : slopes) {
       if (slopes.size() <= most_gathered) slope = reassociate(slope);
       if (partial(field.rates[row])) slope = finite_slope(slope);
-      if (!slope.is(0)) matrix[row][column] = column == row ? diagonal - slope : -slope;
+      if (!slope.is(0)) matrix[row][column] = slope;
     }
   }
   return matrix;
+}
+
+expr::SparseMatrix stage_matrix(expr::SparseMatrix jacobian, Expr diagonal) {
+  for (int row = 0; row < std::ssize(jacobian); ++row) {
+    for (auto& [column, entry] : jacobian[row]) entry = column == row ? diagonal - entry : -entry;
+    jacobian[row].try_emplace(row, diagonal);
+  }
+  return jacobian;
 }
 
 StiffCost stiff_cost(const VectorField& field) {

@@ -5,8 +5,10 @@
 
 namespace uq::sim {
 
-/// `diagonal` times the identity, less the Jacobian of the rates.
-expr::SparseMatrix stage_matrix(const VectorField& field, Expr diagonal);
+expr::SparseMatrix jacobian_of(const VectorField& field);
+
+/// `diagonal` times the identity, less the Jacobian.
+expr::SparseMatrix stage_matrix(expr::SparseMatrix jacobian, Expr diagonal);
 
 std::vector<Expr> slopes_by_time(const VectorField& field);
 

@@ -25,12 +25,13 @@ Weights plus(Weights sum, double factor, const Weights& more) {
 /// results lie in arrays. Otherwise they are expressions, and the step has no passes.
 class RosenbrockStages {
  public:
-  RosenbrockStages(const VectorField& field, double gamma, kernel::Sequence& passes)
-      : field_(field), passes_(passes), diagonal_(per_h_ * (1 / gamma)) {
+  RosenbrockStages(const VectorField& field, double gamma, Step& step)
+      : field_(field), passes_(step.passes), diagonal_(per_h_ * (1 / gamma)) {
     if (field.staged && std::isinf(stiff_cost(field).step))
       throw InputError({}, "the model is too large and densely coupled for a stiff stepper",
                        "leave `stepper` out");
-    const expr::SparseMatrix matrix = stage_matrix(field, diagonal_);
+    step.jacobian = jacobian_of(field);
+    const expr::SparseMatrix matrix = stage_matrix(step.jacobian, diagonal_);
     const expr::Pivots order = expr::choose_pivots(expr::pattern_of(matrix));
     if (field.staged) {
       prepare_passes(matrix, order);
@@ -183,7 +184,7 @@ class RosenbrockStages {
 Step rosenbrock_step(Method method, const VectorField& field) {
   const RosenbrockTableau tableau = method == Method::rodas5p ? rodas5p() : rodas4();
   Step step{.exponent = -1.0 / 8, .safety = 0.65};  // So that it is about as accurate as order 8.
-  RosenbrockStages stages(field, tableau.gamma, step.passes);
+  RosenbrockStages stages(field, tableau.gamma, step);
   const auto times_each = [](Vector values, Expr factor) {
     for (Expr& value : values) value = times(value, factor);
     return values;
