@@ -108,6 +108,22 @@ measures.final.is = "at(end, x + fast)"
   CHECK(3 * mixed.effort.steps < 2 * run_by("rodas5p").effort.steps);
 }
 
+TEST_CASE("Machines of any stiffness are right when the median one is stiff from the start") {
+  const Outputs outputs = Simulator(model_of(R"toml(
+parameters.k = 1e9
+states.y = { start = 1, rate = "k * (x - y)" }
+states.x = { start = 1, rate = "v" }
+states.v.rate = "-x"
+measures.final.is = "at(end, y)"
+)toml"),
+                                    {.inputs = {"k"}})
+                              .run(test::column({1e9, 1e3, 1, 0.1}), {.duration = 300});
+  for (Eigen::Index i = 0; const double k : {1e9, 1e3, 1.0, 0.1}) {
+    const double settled = k * (k * std::cos(300.0) + std::sin(300.0)) / (k * k + 1);
+    CHECK(outputs.measures(i++, 0) == Approx(settled).margin(1e-5));
+  }
+}
+
 TEST_CASE("Robertson's reaction gains digits as the tolerance tightens, as it is usually typed") {
   const Simulator simulator(model_of(R"toml(
 states.a = { start = 1, rate = "-0.04 * a + 1e4 * b * c" }

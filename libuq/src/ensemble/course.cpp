@@ -5,6 +5,8 @@
 namespace uq::ensemble {
 namespace {
 
+constexpr double least_stay = 60;  // Steps with a stiff method.
+
 void start_again(Course& course) {
   constexpr double first_depth = 1e-6;
   constexpr double deepest = 1e-300;
@@ -36,7 +38,6 @@ void start_again(Course& course) {
 void try_stiff(Course& course, const sim::StiffCost& cost) {
   constexpr double usual_steps = 300;     // Of a stiff method, to the end of a run.
   constexpr double compiled_a_step = 10;  // Operations of the Jacobian, for each step that they are to save.
-  constexpr double least_stay = 60;
   const Halt& halt = course.halt;
   // Guards can hold the steps far below what their error allows.
   const double step =
@@ -66,6 +67,17 @@ void leave_stiff(Course& course, const sim::StiffCost& cost) {
 }
 
 }  // namespace
+
+bool was_stiff_at_once(const Course& finished, const sim::StiffCost& cost) {
+  const Halt& when = finished.taken_over;
+  return cost.step < 2 && when.tries < 4 * least_stay && when.time < 0.02 * when.time_left;
+}
+
+Course beginning_stiff(Course course, std::size_t methods) {
+  course.method = methods - 1;
+  course.stay_until = least_stay;
+  return course;
+}
 
 /// States that reach 0 in a finite time chatter about it, ever faster the further they are followed.
 bool is_unfinished(const Course& course, double outcome) {

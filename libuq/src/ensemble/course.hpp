@@ -45,6 +45,12 @@ struct Course {
   std::vector<double> kept;  // The variables that it goes on from; empty if it starts.
 };
 
+/// Whether a run turned stiff so soon, and so cheaply, that others like it had better begin with that method.
+bool was_stiff_at_once(const Course& finished, const sim::StiffCost& cost);
+
+/// The course of a run that begins with the stiff one, the last of so many `methods`.
+Course beginning_stiff(Course course, std::size_t methods);
+
 /// Whether a run that has ended so is to go on, or be made again.
 bool is_unfinished(const Course& course, double outcome);
 

@@ -73,6 +73,11 @@ sim::StiffCost Engine::stiff_cost(const sim::Program& program) const {
   return *stiff_cost_;
 }
 
+bool Engine::suits_stiff_beginning(const Course& finished, const Job& job) const {
+  return finished.method > 0 && is_stiff(methods_[finished.method]) &&
+         was_stiff_at_once(finished, stiff_cost(program(finished, job)));
+}
+
 void Engine::shape(Outputs& outputs, Eigen::Index runs, const Job& job) const {
   const model::System& system = program({.depth = job.depth}, job).plan.system;
   const auto unknown = [](Eigen::Index rows, Eigen::Index columns) {
@@ -109,6 +114,7 @@ void Engine::run(const Job& job) const {
     total.add(std::move(tally));
   };
   Course usual{.depth = job.depth, .assumes_sizes = !job.assumed_sizes.empty()};
+  if (job.begins_stiff) usual = beginning_stiff(usual, methods_.size());
   const sim::Plan& plan = program(usual, job).plan;
   const std::size_t at_a_time =
       64 + most_kept / (plan.memory.start().values().size() + plan.system.memory_size);

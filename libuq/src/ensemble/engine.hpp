@@ -30,6 +30,9 @@ class Engine {
   /// Fills in the rows of each batch's outputs. The effort goes to the first.
   void run(const Job& job) const;
 
+  /// Whether runs like one that has `finished` should begin with the stiff method.
+  [[nodiscard]] bool suits_stiff_beginning(const Course& finished, const Job& job) const;
+
  private:
   [[nodiscard]] const sim::Program& program(const Course& course, const Job& job) const;
   [[nodiscard]] sim::StiffCost stiff_cost(const sim::Program& program) const;

@@ -8,6 +8,8 @@
 
 namespace uq::ensemble {
 
+struct Course;
+
 /// Consecutive rows that follow one log and whose results go to one place.
 struct Batch {
   Outputs* outputs = nullptr;
@@ -29,6 +31,7 @@ struct Job {
   bool splits_steps = false;  // No step may go all the way from one tick or event to the next.
   bool dithers = false;       // See `Dither`.
   Audits audits = Audits::never;
+  bool begins_stiff = false;
   double step_limit = sim::most_steps;
   std::uint64_t seed = 1;
   int threads = 0;
@@ -42,8 +45,7 @@ struct Job {
 
   // Further results, for jobs of one batch.
   std::vector<double>* sizes = nullptr;    // Of the states and integrals of a single run that finished.
-  double* last_depth = nullptr;            // That it needed.
-  bool* failed_audit = nullptr;            // Whether it did, on the way.
+  Course* last_course = nullptr;           // By which it did.
   Eigen::MatrixXd* scales = nullptr;       // Like the measures: what their numerical errors count against.
   std::vector<Moment>* moments = nullptr;  // Of a single run.
 

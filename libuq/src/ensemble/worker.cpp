@@ -165,7 +165,6 @@ void Worker::store(std::size_t place, Lane lane) {
     escort = take_escort(place);
     const bool is_due = outcome == 0 || (outcome == sim::wants_other_method && is_audited(escort));
     if (is_due && escort.audit.fails(program_, lane)) outcome = sim::wants_shorter_steps;
-    if (job_.failed_audit != nullptr) *job_.failed_audit = escort.audit.has_failed();
   }
   if (is_unfinished(course(place), outcome)) {
     halt(place, lane, std::move(escort));
@@ -187,6 +186,7 @@ void Worker::store(std::size_t place, Lane lane) {
   for (Eigen::Index i = 0; i < outputs.unrecorded.cols(); ++i)
     outputs.unrecorded(row, i) = lane[program_.unrecorded[i]] != 0;
   if (follows_instants) instant(place, lane, true);
+  if (job_.last_course != nullptr) *job_.last_course = course(place);
   store_extras(outputs, row, lane);
 }
 
@@ -231,7 +231,6 @@ void Worker::store_extras(Outputs& outputs, Eigen::Index row, Lane lane) const {
     const bool lost = plan_.system.is_recorded && lane[state.lost] != 0;
     if (lane[state.count] == 0 || lost) outputs.marks[mark].row(row).setConstant(expr::not_a_number);
   }
-  if (job_.last_depth != nullptr) *job_.last_depth = lane[plan_.frame.depth];
   if (job_.sizes != nullptr) {
     for (const sim::Tracked& state : plan_.tracked) job_.sizes->push_back(lane[state.size]);
   }

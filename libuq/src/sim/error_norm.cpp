@@ -89,10 +89,12 @@ Expr ErrorNorm::operator()(const std::vector<Expr>& errors) {
   return total;
 }
 
-/// One that has yet to reach the size that is assumed of it has nothing to lose, nor has one that runs out.
+/// One that has yet to reach the size that is assumed of it has nothing to lose, nor has one that runs out,
+/// or one that has never risen clear of the rounding of its rate.
 Expr ErrorNorm::can_lose(std::size_t index) const {
   const Tracked& state = plan_.tracked[index];
-  return differ(greater(states_[index].end, state.size), state.assumed_size) & !holds(state.runs_out);
+  return differ(greater(states_[index].end, state.size), state.assumed_size) & !holds(state.runs_out) &
+         (state.size * allowed_ > state.noise);
 }
 
 /// From the errors of the first call to the method's estimate.

@@ -6,6 +6,7 @@
 
 #include "ensemble/backend.hpp"
 #include "ensemble/backends/methods.hpp"
+#include "ensemble/course.hpp"
 #include "ensemble/engine.hpp"
 #include "model/lower.hpp"
 
@@ -56,6 +57,7 @@ class CompiledBackend final : public Backend {
     double steps = 0;
     double depth = 1;  // To which its states had to be followed.
     bool failed_audit = false;
+    bool begins_stiff = false;
   };
 
   [[nodiscard]] model::System lower() const {
@@ -82,6 +84,7 @@ class CompiledBackend final : public Backend {
             .splits_steps = is_repeat,
             .dithers = is_repeat,
             .audits = audits,
+            .begins_stiff = nominal.begins_stiff,
             .seed = options.seed,
             .threads = options.threads,
             .sample_times = model_.is_static() ? std::span<const double>(once) : options.sample_times,
@@ -111,6 +114,7 @@ class CompiledBackend final : public Backend {
     const Rows nominal = nominal_row(model_, request_);
     Outputs outputs;
     Nominal found;
+    Course course;
     const Job job{.rows = &nominal,
                   .batches = {{&outputs, 0, options.duration, table.data()}},
                   .rows_each = 1,
@@ -119,11 +123,13 @@ class CompiledBackend final : public Backend {
                   .threads = options.threads,
                   .progress = options.progress.part("simulating", 0, 0),
                   .sizes = &found.assumed_sizes,
-                  .last_depth = &found.depth,
-                  .failed_audit = &found.failed_audit};
+                  .last_course = &course};
     engine.shape(outputs, 1, job);
     engine.run(job);
     for (double& size : found.assumed_sizes) size *= share;
+    found.depth = course.depth;
+    found.failed_audit = course.escort.audit.has_failed();
+    found.begins_stiff = engine.suits_stiff_beginning(course, job);
     found.steps = static_cast<double>(outputs.effort.steps);
     return nominals_[key] = found;
   }

@@ -34,7 +34,10 @@ class BatchSizer {
   void took(double seconds) {
     constexpr double aim =
         0.4;  // Seconds: what a kill can lose is the batch being made and the one being saved.
-    const double growth = std::min(aim / seconds, 32.0);
+    // The last runs of a batch leave lanes idle, so it may take longer for the sake of a few tiles.
+    constexpr double longest = 4;
+    const double for_few_tiles = 4 * static_cast<double>(least_) / static_cast<double>(machines_);
+    const double growth = std::min(std::max(aim / seconds, std::min(for_few_tiles, longest / seconds)), 32.0);
     const auto wanted = static_cast<std::uint64_t>(growth * static_cast<double>(machines_));
     machines_ = std::clamp(wanted / least_ * least_, least_, most_);
   }
