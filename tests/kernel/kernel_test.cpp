@@ -180,6 +180,7 @@ TEST_CASE("A long, repetitive kernel is compiled as loops, and equals a plain ev
   const std::vector<Expr> variables = graph.variables(seed == 0 ? 160 : 300, expr::Pace::continuous);
   const Source source = repetitive_source(variables, 40, seed > 0, random);
   std::vector<Expr> values;
+  values.reserve(source.stores.size());
   for (const Store& store : source.stores) values.push_back(store.value);
   expr::Rewriter inlined = inline_maths(target);
   CHECK(2 * Lowered(graph, {source}, inlined, target).tasks < nodes_under(values).size());

@@ -13,6 +13,7 @@ enum class Status : std::int8_t {
   endless_switching = 3,  // Events came ever closer together (a Zeno run), or set one another off for ever.
   step_limit = 4,
   not_run = 5,
+  underflow = 6,  // A state fell out of the range of numbers, and grew back from what rounding left of it.
 };
 
 /// Completes "the run ...".
@@ -28,6 +29,8 @@ constexpr std::string_view describe(Status status) {
       return "switched without end";
     case Status::step_limit:
       return "reached the limit on steps";
+    case Status::underflow:
+      return "grew back from a state too small to hold (below 1e-280)";
     case Status::not_run:
       break;
   }

@@ -136,7 +136,8 @@ void Worker::before_step(std::size_t place, Lane lane) {
 
 Escort Worker::take_escort(std::size_t place) {
   auto entry = escorts_.extract(place);
-  return entry ? std::move(entry.mapped()) : course(place).escort;
+  if (entry) return std::move(entry.mapped());
+  return course(place).escort;
 }
 
 void Worker::halt(std::size_t place, Lane lane, Escort escort) {

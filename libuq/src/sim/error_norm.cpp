@@ -10,11 +10,14 @@ namespace {
 
 constexpr double rate_rounding = 2 * rounding;  // Of the terms of a rate, as the stages magnify it.
 
-/// A state that leaps so far in a step has been driven there, and what was lost of it before no longer
-/// counts. If it grew that fast by itself, the step that did so loses as much again.
-Expr is_kicked(Expr before, Expr size_after) { return size_after > 32 * abs(before); }
-
 Expr over(Expr a, Expr b) { return a * rough_power(b, -1); }
+
+/// A state that leaps far in a step has been driven there, and what was lost of it before no longer counts.
+/// One that grew so by itself still has the pace for it at the end, where its tangent would add `rise` in
+/// another step. The power of that pace stays above the exponential, as far as a step can follow one.
+Expr is_kicked(Expr before, Expr size_after, Expr rise) {
+  return size_after > greater(pow(over(rise, size_after), 6), 32) * before;
+}
 
 }  // namespace
 
@@ -124,7 +127,8 @@ Expr ErrorNorm::loss(std::size_t index, Expr correction) const {
   return times(abs(times(state.error, factor)), rough_power(own, -1));
 }
 
-void ErrorNorm::note_losses(expr::Updates& updates, Expr taken, Expr error) const {
+void ErrorNorm::note_losses(expr::Updates& updates, Expr taken, Expr error,
+                            const std::vector<Expr>& end_slopes) const {
   const Expr corrected = correction(error);
   std::vector<Expr> regrown;
   std::vector<Expr> losses;
@@ -136,7 +140,10 @@ void ErrorNorm::note_losses(expr::Updates& updates, Expr taken, Expr error) cons
       updates.set_if(taken, tracked.blur, clamp(blur, 1, 1 / rate_rounding));
     }
     if (tracked.shares_loss) continue;
-    const Expr before = select(is_kicked(tracked.variable, state.end), 0, tracked.loss);
+    // It may have been passing zero, but not at two steps in a row.
+    const Expr was = greater(abs(tracked.variable), tracked.last_size);
+    updates.set_if(taken, tracked.last_size, abs(tracked.variable));
+    const Expr before = select(is_kicked(was, state.end, plan_.frame.h * end_slopes[i]), 0, tracked.loss);
     updates.set_if(taken & can_lose(i), tracked.loss, greater(loss(i, corrected), before));
     regrown.push_back(before * (state.end * state.weight));
     losses.push_back(tracked.loss);

@@ -28,7 +28,7 @@ class ErrorNorm {
 
   /// Notes the digits that states lose in the step, where it is `taken`, and whether one that has lost some
   /// is growing back.
-  void note_losses(expr::Updates& updates, Expr taken, Expr error) const;
+  void note_losses(expr::Updates& updates, Expr taken, Expr error, const std::vector<Expr>& end_slopes) const;
 
  private:
   struct State {

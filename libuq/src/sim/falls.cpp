@@ -11,6 +11,7 @@ namespace uq::sim {
 namespace {
 
 constexpr double least_level = 1e-300;  // A state may have underflowed.
+constexpr double risen_level = 1e-200;  // Far above what is left of one that did.
 
 /// What a node needs to many digits however small it is; empty if nothing.
 Expr delicate_argument(Expr node) {
@@ -141,6 +142,24 @@ class Examination {
   expr::Propagation errors_;  // Of the states' errors, in units of the tolerance.
 };
 
+/// Ends a run whose lost states cannot be followed further, and have grown back although nothing else drives
+/// them: all that they are has come from their errors.
+void end_if_risen_from_underflow(const Plan& plan, expr::Updates& updates) {
+  const std::span states = std::span(plan.tracked).first(plan.system.states.size());
+  expr::Substitution without_lost;
+  for (const Tracked& state : states)
+    without_lost.set(state.variable, select(state.loss > most_loss, 0, state.variable));
+  Expr undriven = plan.frame.depth < 1e-280;
+  for (const Tracked& state : states)
+    undriven = undriven & ((state.loss <= most_loss) | equal(without_lost(state.rate), 0));
+  for (const Tracked& state : states) {
+    if (state.shares_loss) continue;
+    const Expr rises = (state.last_size <= risen_level) & (abs(state.variable) > risen_level);
+    plan.end(updates, undriven & (state.loss > most_loss) & rises, outcome_of(Status::underflow),
+             state.origin);
+  }
+}
+
 }  // namespace
 
 /// The slope of such a rate grows without bound as its state nears 0.
@@ -163,7 +182,10 @@ Expr may_be_seeded(const Plan& plan, const std::vector<Expr>& ends) {
   constexpr double growth = 4;  // Too little for the seed to be lost in what it has grown to.
   Expr grown = plan.graph.truth(false);
   for (std::size_t i = 0; i < ends.size(); ++i) {
-    if (!plan.tracked[i].is_steady) grown = grown | (abs(ends[i]) > growth * plan.tracked[i].examined);
+    const Tracked& state = plan.tracked[i];
+    if (!state.is_steady) grown = grown | (abs(ends[i]) > growth * state.examined);
+    if (plan.follows_falls() && plan.may_regrow && !state.is_integral)
+      grown = grown | ((abs(ends[i]) > risen_level) & (abs(state.variable) <= risen_level));
   }
   return grown & has_losses(plan);
 }
@@ -181,6 +203,7 @@ kernel::Source examination_kernel(Plan& plan) {
   const Expr gives_up = updates.flag(frame.too_shallow) & holds(frame.may_deepen);
   updates.set(frame.phase,
               select(plan.is_over() | gives_up, Frame::code(Phase::ended), Frame::code(Phase::resuming)));
+  if (plan.follows_falls() && plan.may_regrow) end_if_risen_from_underflow(plan, updates);
   kernel::Source source = plan.masked(Phase::examining, updates);
   source.is_seldom_used = true;
   return source;

@@ -112,6 +112,7 @@ void Plan::add_states() {
          .assumed_size = graph.variable(Pace::run),
          .noise = graph.variable(Pace::tick),
          .loss = memory.keep(Pace::tick),
+         .last_size = memory.keep(Pace::tick),
          .examined = memory.keep(Pace::tick),
          .blur = memory.keep(Pace::tick, 1.0),
          .runs_out = has_root_of(rate, variable) ? memory.keep(Pace::settled) : graph.constant(0),

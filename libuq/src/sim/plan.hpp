@@ -33,6 +33,7 @@ struct Tracked {
   Expr assumed_size;  // Given with the run: stands for `size` if it starts from 0 with no rate.
   Expr noise;         // Rounding in its rate, which no step can beat.
   Expr loss;          // The most that a step's error has been over what its own size would allow.
+  Expr last_size;     // A step ago.
   Expr examined;      // How large it had been when last examined, assumptions aside.
   Expr blur;          // Its relative rounding error, over that of a state which is exact.
   Expr runs_out;   // 1 if a root in its rate can take it to 0 in a finite time, so it has no digits to keep

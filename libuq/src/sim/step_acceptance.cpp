@@ -47,7 +47,8 @@ class StepAcceptance {
 
     const Expr settles = taken & (landing | (t1_ >= frame_.pause));
     const Expr ticks = taken & arrives_ & !settles;
-    if (norm_ && plan_.watches_falls()) norm_->note_losses(ticked_, taken & accurate, estimate_);
+    if (norm_ && plan_.watches_falls())
+      norm_->note_losses(ticked_, taken & accurate, estimate_, end_slopes());
     const Expr disturbed = tick(ticks);
     commit(taken);
     choose_step(error, accurate, counted & !(ticks & cut_short_), ticks, waits | sampling_inside);
@@ -99,6 +100,10 @@ class StepAcceptance {
     const Expr variable = plan_.graph.variable(expr::Pace::tick);
     notes_.set(variable, x);
     return variable;
+  }
+
+  [[nodiscard]] const std::vector<Expr>& end_slopes() const {
+    return step_.end_slopes.empty() ? end_rates_ : step_.end_slopes;
   }
 
   /// Relative to what is allowed, and NaN if the step left a function's domain.
@@ -186,7 +191,7 @@ class StepAcceptance {
     for (std::size_t i = 0; i < ends_.size(); ++i) {
       const Expr x = plan_.tracked[i].variable;
       there.set(x, hermite(share, x, times(h_, (dense ? step_.start_slopes : plan_.field.start_rates)[i]),
-                           ends_[i], times(h_, (dense ? step_.end_slopes : end_rates_)[i])));
+                           ends_[i], times(h_, end_slopes()[i])));
     }
     return there;
   }
