@@ -80,8 +80,8 @@ measures.final.is = "at(end, x)"
 }
 
 TEST_CASE("A ringing state that grows back slowly is not taken for driven as it passes zero") {
-  std::vector<double> ks;
-  for (int i = 0; i < 64; ++i) ks.push_back(0.012 + 1e-4 * i);
+  std::vector<double> ks(64);
+  for (int i = 0; i < std::ssize(ks); ++i) ks[i] = 0.012 + 1e-4 * i;
   const Outputs outputs = run_with(R"toml(
 states.x = { start = 1, rate = "v" }
 states.v.rate = "-x - w"
