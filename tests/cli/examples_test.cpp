@@ -99,7 +99,7 @@ TEST_CASE("Every example runs, after at most the one import that its comment giv
   }
 }
 
-TEST_CASE("Every example of a real rig runs on that rig's logs") {
+TEST_CASE("Every example of a real rig runs on that rig's logs", "[long]") {
   const Scratch clone;
   copy_examples(clone);
   REQUIRE(fs::exists(clone.path() / real_rigs));
@@ -113,7 +113,7 @@ TEST_CASE("Every example of a real rig runs on that rig's logs") {
   }
 }
 
-TEST_CASE("Every example that uq new lists gives a folder in which its next command works") {
+TEST_CASE("Every example that uq new lists gives a folder in which its next command works", "[long]") {
   std::istringstream list(run_uq({"new"}).out);
   std::vector<std::string> names;
   std::string line;

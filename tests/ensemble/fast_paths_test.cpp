@@ -52,7 +52,7 @@ top = {{ is = "maximum({}, end, y * x)" }}
                      one_of({"start", "late"}));
 }
 
-TEST_CASE("Fast paths give the same bits as full steps") {
+TEST_CASE("Fast paths give the same bits as full steps", "[long]") {
   std::mt19937 random(GENERATE(range(0, 6)));
   const std::string text = random_ticking_model(random);
   INFO(text);

@@ -141,7 +141,7 @@ double worst_end(const Posterior& found, const Quadrature& exact) {
   return worst / std::sqrt(0.025 * 0.975 / found.convergence.effective);
 }
 
-TEST_CASE("The sampler reaches the ends of bent, pinched and split posteriors") {
+TEST_CASE("The sampler reaches the ends of bent, pinched and split posteriors", "[long]") {
   for (const Shape& shape : hard_shapes()) {
     INFO(shape.name);
     const Posterior found = sampled(problem_of(shape));
@@ -173,7 +173,7 @@ TEST_CASE("The evidence of a bent valley is that of its closed form") {
   CHECK(sampled(problem_of(shape)).log_evidence == Approx(std::log(0.15 / (2000 * M_PI))).margin(0.05));
 }
 
-TEST_CASE("A valley too thin to follow is sampled rightly or not called converged") {
+TEST_CASE("A valley too thin to follow is sampled rightly or not called converged", "[long]") {
   const Shape shape = valley("hair", {}, 1e-6, [](double a) { return std::sin(3 * a) + a * a * a; });
   const Posterior found = sampled(problem_of(shape));
   CHECK((!found.converged() || worst_end(found, Quadrature{shape}) < 4));

@@ -1,6 +1,6 @@
 # Read by ctest each time that it starts.
 
-# Gives each test case of a program an entry, named "FOLDER: CASE". Those tagged [.slow] get the label slow.
+# Gives each test case of a program an entry, named "FOLDER: CASE". The tags [.slow] and [long] become labels.
 function(add_test_cases folder program)
   execute_process(COMMAND "${program}" --list-for-ctest OUTPUT_VARIABLE calls RESULT_VARIABLE status)
   if(status EQUAL 0)

@@ -23,11 +23,11 @@ std::string filter_for(std::string_view name) {
 }
 
 void print_entry(const Catch::TestCaseInfo& test) {
-  // One that makes a table for the manual takes too long for ctest.
-  if (test.tagsAsString().find("[table]") != std::string::npos) return;
-  const bool slow = test.tagsAsString().find("[slow]") != std::string::npos;
-  std::cout << "add_test_case([==[" << test.name << "]==] [==[" << filter_for(test.name) << "]==] \""
-            << (slow ? "slow" : "") << "\" " << skip_status << ")\n";
+  const auto has = [&](const char* tag) { return test.tagsAsString().find(tag) != std::string::npos; };
+  if (has("[table]")) return;  // One that makes a table for the manual takes too long for ctest.
+  const char* label = has("[slow]") ? "slow" : has("[long]") ? "long" : "";
+  std::cout << "add_test_case([==[" << test.name << "]==] [==[" << filter_for(test.name) << "]==] \"" << label
+            << "\" " << skip_status << ")\n";
 }
 
 void print_entries() {
@@ -41,6 +41,7 @@ void print_entries() {
 
 }  // namespace
 
+// NOLINTNEXTLINE(bugprone-exception-escape): an exception ends the program, which fails the test.
 int main(int argc, char** argv) {
   Catch::Session session;
   if (argc == 2 && std::string_view(argv[1]) == "--list-for-ctest") {

@@ -26,7 +26,7 @@ bool copy_studies(const Scratch& scratch, const std::vector<std::string>& names)
 
 std::string shared_log(const std::string& name) { return shared("data/" + name)->string(); }
 
-TEST_CASE("NIST's problems match their certified values from both starts") {
+TEST_CASE("NIST's problems match their certified values from both starts", "[long]") {
   const auto certified = shared("data/nist/certified.json");
   if (!certified) return;
   const Scratch scratch;

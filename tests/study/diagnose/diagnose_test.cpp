@@ -92,7 +92,7 @@ std::vector<std::string> explaining(const nlohmann::json& summary) {
   return names;
 }
 
-TEST_CASE("The downswing has two explanations, and a coast-down is proposed") {
+TEST_CASE("The downswing has two explanations, and a coast-down is proposed", "[long]") {
   const Scratch scratch;
   const nlohmann::json summary =
       summary_of("diagnose", fault_study(scratch, "find_the_fault.toml", "swingup.h5", "run"),
